@@ -1,0 +1,20 @@
+execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
+                OUTPUT_VARIABLE pybind11_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
+
+# NO_EXTRAS: link-time optimisation would cost a minute and gain nothing in code this thin.
+pybind11_add_module(_core NO_EXTRAS
+  module.cpp
+)
+abreast_compile_options(_core)
+target_compile_options(_core PRIVATE -O1)
+target_link_libraries(_core PRIVATE abreast::abreast)
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+if(SKBUILD)
+  set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN")
+  install(TARGETS _core DESTINATION abreast COMPONENT python)
+else()
+  set_target_properties(_core PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/abreast)
+endif()

@@ -1,0 +1,10 @@
+// The extension module abreast._core. Each other file here binds one public header.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "abreast/simd.h"
+
+PYBIND11_MODULE(_core, module) {
+  module.def("instruction_set", &abreast::instruction_set);
+  module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
+}

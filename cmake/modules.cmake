@@ -1,0 +1,57 @@
+# How a module of the library, and a kernel for several instruction sets, is built.
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(abreast_known_targets sse2 avx2 avx512)
+else()
+  set(abreast_known_targets portable)
+endif()
+set(ABREAST_SIMD_TARGETS "${abreast_known_targets}" CACHE STRING
+    "Instruction sets that kernels are built for: any of portable, sse2, avx2, avx512")
+
+set(abreast_flags_portable "")
+set(abreast_flags_sse2 -msse2)
+set(abreast_flags_avx2 -mavx2 -mfma)
+set(abreast_flags_avx512 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+
+# Gives `target` the flags that all of our code is compiled with. The compiler may not fuse
+# multiply-adds by itself: where it did so would decide the last bit of a result.
+function(abreast_compile_options target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno
+                         -fno-semantic-interposition $<$<BOOL:${ABREAST_WERROR}>:-Werror>)
+endfunction()
+
+function(abreast_internal_options target)
+  abreast_compile_options(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src
+                             PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
+  set(each "")
+  foreach(simd IN LISTS ABREAST_SIMD_TARGETS)
+    string(APPEND each "X(${simd})")
+  endforeach()
+  target_compile_options(${target} PRIVATE "-DABREAST_FOR_EACH_TARGET(X)=${each}")
+endfunction()
+
+# abreast_add_module(<name> SOURCES <file>... [USES <module>...] [LINKS <library>...])
+function(abreast_add_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
+  add_library(abreast_${name} STATIC ${arg_SOURCES})
+  abreast_internal_options(abreast_${name})
+  list(TRANSFORM arg_USES PREPEND abreast_)
+  target_compile_features(abreast_${name} PUBLIC cxx_std_20)
+  target_link_libraries(abreast_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+endfunction()
+
+# abreast_add_kernel(<module> <name> SOURCE <file> [DEFINES <macro>...])
+# Compiles the file once per instruction set, with ABREAST_TARGET naming it.
+function(abreast_add_kernel module name)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "SOURCE" "DEFINES")
+  foreach(simd IN LISTS ABREAST_SIMD_TARGETS)
+    set(kernel abreast_kernel_${name}_${simd})
+    add_library(${kernel} OBJECT ${arg_SOURCE})
+    abreast_internal_options(${kernel})
+    target_compile_options(${kernel} PRIVATE ${abreast_flags_${simd}} -fno-exceptions)
+    target_compile_definitions(${kernel} PRIVATE ABREAST_TARGET=${simd} ${arg_DEFINES})
+    target_sources(abreast_${module} PRIVATE $<TARGET_OBJECTS:${kernel}>)
+    set_property(GLOBAL APPEND PROPERTY abreast_kernels ${kernel})
+  endforeach()
+endfunction()

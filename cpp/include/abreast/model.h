@@ -1,0 +1,65 @@
+// A robot or scene, read from a file.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace abreast {
+
+// A file that cannot be simulated. The message names the file, the line and the cause.
+class ModelError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+// What a URDF file cannot say for itself.
+struct UrdfOptions {
+  bool floating_base = false;   // a free joint between the world and the root link
+  bool ground = false;          // a plane at z = 0
+  bool self_collision = false;  // off, because makers' collision shapes overlap
+  std::map<std::string, std::filesystem::path> package_dirs;  // where package://name/ lies
+};
+
+struct ModelData;
+
+// Immutable, so copies share one set of data and any thread may read it. Sizes, orders and units
+// are MuJoCo's.
+class Model {
+ public:
+  // Reads MJCF or URDF. Throws ModelError.
+  static Model load(const std::filesystem::path& path, const UrdfOptions& options = {});
+
+  // The files that the model was read from, packed in a versioned format. from_archive gives the
+  // same model bit for bit, on a machine that has none of them.
+  std::string to_archive() const;
+  static Model from_archive(const std::string& archive);
+
+  int nq() const;
+  int nv() const;
+  int nu() const;
+  double timestep() const;
+  std::span<const double> qpos0() const;
+
+  // An element without a name has an empty one.
+  std::vector<std::string> joint_names() const;
+  std::vector<std::string> body_names() const;
+  std::vector<std::string> actuator_names() const;
+  std::vector<std::string> sensor_names() const;
+
+  // All that the loader repaired, inferred or ignored.
+  const std::vector<std::string>& notes() const;
+
+  // For the library's own modules: ModelData is not defined in any public header.
+  explicit Model(std::shared_ptr<const ModelData> data) : data_(std::move(data)) {}
+  const ModelData& data() const { return *data_; }
+
+ private:
+  std::shared_ptr<const ModelData> data_;
+};
+
+}  // namespace abreast

@@ -1,0 +1,6 @@
+add_subdirectory(base)
+add_subdirectory(simd)
+
+add_library(abreast INTERFACE)
+add_library(abreast::abreast ALIAS abreast)
+target_link_libraries(abreast INTERFACE abreast_simd)

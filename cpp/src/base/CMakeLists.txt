@@ -1,0 +1,1 @@
+abreast_add_module(base SOURCES memory.cpp)

@@ -1,0 +1,1 @@
+abreast_add_module(simd SOURCES target.cpp USES base)

@@ -1,0 +1,1 @@
+"""Train robots on the CPU: MuJoCo's physics, one robot per SIMD lane."""

@@ -1,0 +1,15 @@
+# Each <module>/*_test.cpp is one program, and one test for CTest.
+add_library(abreast_test_main STATIC check.cpp)
+abreast_compile_options(abreast_test_main)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE "(.*)/(.*)\\.cpp" "\\1_\\2" name ${source})
+  add_executable(${name} ${source})
+  abreast_internal_options(${name})
+  target_compile_options(${name} PRIVATE -O1)
+  target_include_directories(${name} PRIVATE .)
+  target_compile_definitions(${name} PRIVATE ABREAST_TEST_MODELS="${PROJECT_SOURCE_DIR}/tests/models")
+  target_link_libraries(${name} PRIVATE abreast::abreast abreast_test_main)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
