@@ -1,0 +1,33 @@
+// Contacts between two geoms of one robot, in double precision, for the pairs that have no
+// lane-parallel form. Kernels include this header, so it holds nothing inline.
+#pragma once
+
+namespace abreast {
+
+// A geom's pose. The columns of `rotation` are the geom's axes.
+struct GeomFrame {
+  double position[3];
+  double rotation[3][3];
+};
+
+struct ContactPoint {
+  double distance;     // between the surfaces; negative when they overlap
+  double position[3];  // midway between the surfaces
+  double normal[3];    // from the first geom to the second
+};
+
+// The most that collide() ever writes.
+inline constexpr int kMaxPairContacts = 50;
+
+// A model's geoms, prepared for collide(): see shape_set.h. Immutable.
+class ShapeSet;
+
+// The most contacts that collide() gives for these two geoms.
+int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept;
+
+// Writes the contacts closer than `margin` and returns their number. The type of geom1 is not after
+// that of geom2. It allocates nothing, keeps no state, and ends for any input, even one not finite.
+int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom2,
+            const GeomFrame& frame2, double margin, ContactPoint* contacts) noexcept;
+
+}  // namespace abreast
