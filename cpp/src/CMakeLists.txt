@@ -1,8 +1,10 @@
 add_subdirectory(base)
 add_subdirectory(simd)
+add_subdirectory(physics/narrow)
 add_subdirectory(buffers)
 
 add_library(abreast INTERFACE)
 add_library(abreast::abreast ALIAS abreast)
 target_link_libraries(abreast INTERFACE abreast_simd)
 target_link_libraries(abreast INTERFACE abreast_buffers)
+target_link_libraries(abreast INTERFACE abreast_narrow)

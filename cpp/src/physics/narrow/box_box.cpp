@@ -1,0 +1,100 @@
+// Two boxes, by the separating axis theorem: they are parted soonest along the normal of a face or
+// across a pair of edges.
+#include "physics/narrow/polygon.h"
+#include "physics/narrow/primitives.h"
+
+namespace abreast::narrow {
+namespace {
+
+struct Parting {
+  double gap = -kInfinity;
+  Vec3 normal{};        // from the first box to the second
+  int first_axis = -1;  // that of a face if the other is -1; else both are of edges
+  int second_axis = -1;
+};
+
+double reach(const Convex& box, const Vec3& direction) {
+  return dot(absolute(box.place.turn_back(direction)), box.shape.half);
+}
+
+void try_direction(const Convex& first, const Convex& second, const Vec3& direction, int first_axis,
+                   int second_axis, Parting& best) {
+  const double apart = dot(second.place.origin - first.place.origin, direction);
+  const double gap = std::abs(apart) - reach(first, direction) - reach(second, direction);
+  if (gap > best.gap + 1e-13) best = {gap, direction * sign(apart), first_axis, second_axis};
+}
+
+// Clips the face of `other` that is turned most towards `owner` to the owner's face on `axis`.
+// `flip` is -1 if the owner is the second box.
+void press_on_face(const Convex& owner, int axis, const Convex& other, const Vec3& outward,
+                   double flip, double margin, Contacts& contacts) {
+  const Vec3 facing = other.place.turn_back(-outward);
+  const Vec3 size = absolute(facing);
+  const int k = size.x >= size.y && size.x >= size.z ? 0 : (size.y >= size.z ? 1 : 2);
+  Polygon polygon;
+  for (const int vertex : other.shape.topology->corners[2 * k + (facing[k] < 0 ? 1 : 0)]) {
+    polygon.push_back(other.place.to_outer(other.shape.vertex(vertex)));
+  }
+  for (const int side : {(axis + 1) % 3, (axis + 2) % 3}) {
+    for (const Vec3& wall : {owner.place.axes[side], -owner.place.axes[side]}) {
+      clip(polygon, wall, dot(owner.place.origin, wall) + owner.shape.half[side]);
+    }
+  }
+  const double level = dot(owner.place.origin, outward) + owner.shape.half[axis];
+  for (const Vec3& corner : polygon) {
+    const double distance = dot(corner, outward) - level;
+    if (distance <= margin && contacts.size() < kMaxBoxBoxContacts) {
+      contacts.push_back({distance, corner - outward * (distance / 2), outward * flip});
+    }
+  }
+}
+
+// The middle of the edge along `axis` that is farthest in `direction`.
+Vec3 edge_middle(const Convex& box, int axis, const Vec3& direction) {
+  Vec3 local = local_support(box.shape, box.place.turn_back(direction)).point;
+  local[axis] = 0;
+  return box.place.to_outer(local);
+}
+
+Contact crossed_edges(const Convex& first, const Convex& second, const Parting& parting) {
+  const Vec3& u = first.place.axes[parting.first_axis];
+  const Vec3& v = second.place.axes[parting.second_axis];
+  const double u_half = first.shape.half[parting.first_axis];
+  const double v_half = second.shape.half[parting.second_axis];
+  const Vec3 a = edge_middle(first, parting.first_axis, parting.normal);
+  const Vec3 b = edge_middle(second, parting.second_axis, -parting.normal);
+  const Vec3 across = cross(v, parting.normal);
+  double s = std::clamp(dot(b - a, across) / dot(u, across), -u_half, u_half);
+  const double t = std::clamp(dot(a + u * s - b, v), -v_half, v_half);
+  s = std::clamp(dot(b + v * t - a, u), -u_half, u_half);
+  return {parting.gap, (a + u * s + b + v * t) / 2, parting.normal};
+}
+
+}  // namespace
+
+void box_box(const Convex& first, const Convex& second, double margin, Contacts& contacts) {
+  Parting face;
+  for (int i = 0; i < 3; ++i) try_direction(first, second, first.place.axes[i], i, -1, face);
+  for (int j = 0; j < 3; ++j) try_direction(first, second, second.place.axes[j], -1, j, face);
+  if (face.gap > margin || face.gap == -kInfinity) return;
+
+  Parting edges;
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < 3; ++j) {
+      const Vec3 across = cross(first.place.axes[i], second.place.axes[j]);
+      const double sine = length(across);
+      if (sine > 1e-7) try_direction(first, second, across / sine, i, j, edges);
+    }
+  }
+  if (edges.gap > margin) return;
+
+  if (edges.gap > face.gap + 0.05 * std::abs(face.gap) + 1e-12) {
+    contacts.push_back(crossed_edges(first, second, edges));
+  } else if (face.first_axis >= 0) {
+    press_on_face(first, face.first_axis, second, face.normal, 1, margin, contacts);
+  } else {
+    press_on_face(second, face.second_axis, first, -face.normal, -1, margin, contacts);
+  }
+}
+
+}  // namespace abreast::narrow

@@ -1,0 +1,127 @@
+#include "physics/narrow/collide.h"
+
+#include "physics/narrow/manifold.h"
+#include "physics/narrow/primitives.h"
+#include "physics/narrow/shape_set.h"
+
+namespace abreast {
+namespace {
+
+using namespace narrow;
+
+enum class Method {
+  kNone,
+  kPlaneMesh,
+  kTerrain,
+  kSphereCylinder,
+  kSphereBox,
+  kCapsuleBox,
+  kBoxBox,
+  kConvex
+};
+
+Method method_for(const ShapeSet::Entry& first, const ShapeSet::Entry& second) {
+  using enum GeomType;
+  if (!first.solid() || !second.solid() || second.type <= kHeightField) return Method::kNone;
+  if (first.type == kPlane) return second.type == kMesh ? Method::kPlaneMesh : Method::kNone;
+  if (first.type == kHeightField) return Method::kTerrain;
+  if (first.type == kSphere && second.type == kCylinder) return Method::kSphereCylinder;
+  if (first.type == kSphere && second.type == kBox) return Method::kSphereBox;
+  if (first.type == kCapsule && second.type == kBox) return Method::kCapsuleBox;
+  if (first.type == kBox && second.type == kBox) return Method::kBoxBox;
+  return Method::kConvex;
+}
+
+Placement placement_of(const GeomFrame& frame) {
+  const auto& r = frame.rotation;
+  return {
+      {frame.position[0], frame.position[1], frame.position[2]},
+      {{{r[0][0], r[1][0], r[2][0]}, {r[0][1], r[1][1], r[2][1]}, {r[0][2], r[1][2], r[2][2]}}}};
+}
+
+void convex_pair(const Convex& first, const Convex& second, double margin, bool patches,
+                 Contacts& contacts) {
+  const std::optional<Approach> approach = closest_approach(first, second, margin);
+  if (!approach) return;
+  if (patches) {
+    add_patch(first, second, *approach, margin, contacts);
+  } else {
+    contacts.push_back(approach->contact);
+  }
+}
+
+// Writes the finite contacts, which are in `frame`, in the world's frame.
+int write_contacts(const Contacts& found, const Placement& frame, ContactPoint* contacts) {
+  int count = 0;
+  for (const Contact& contact : found) {
+    const Vec3 p = frame.to_outer(contact.position);
+    const Vec3 n = frame.turn(contact.normal);
+    if (!std::isfinite(contact.distance + dot(p, n))) continue;
+    contacts[count++] = {contact.distance, {p.x, p.y, p.z}, {n.x, n.y, n.z}};
+  }
+  return count;
+}
+
+}  // namespace
+
+int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept {
+  switch (method_for(shapes[geom1], shapes[geom2])) {
+    case Method::kNone:
+      return 0;
+    case Method::kPlaneMesh:
+      return kMaxPatchContacts;
+    case Method::kTerrain:
+      return kMaxPairContacts;
+    case Method::kCapsuleBox:
+      return 2;
+    case Method::kBoxBox:
+      return kMaxBoxBoxContacts;
+    case Method::kConvex:
+      return shapes.patches() ? max_patch_contacts(shapes[geom1].shape, shapes[geom2].shape) : 1;
+    default:
+      return 1;
+  }
+}
+
+int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom2,
+            const GeomFrame& frame2, double margin, ContactPoint* contacts) noexcept {
+  const Shape& first = shapes[geom1].shape;
+  const Shape& second = shapes[geom2].shape;
+  const Method method = method_for(shapes[geom1], shapes[geom2]);
+
+  // Each pair is worked out in the frame of one of its geoms.
+  const bool in_second = method == Method::kSphereCylinder || method == Method::kSphereBox ||
+                         method == Method::kCapsuleBox;
+  const Placement frame = placement_of(in_second ? frame2 : frame1);
+  const Convex other{in_second ? first : second,
+                     frame.to_local(placement_of(in_second ? frame1 : frame2))};
+  Contacts found;
+  switch (method) {
+    case Method::kNone:
+      break;
+    case Method::kPlaneMesh:
+      plane_mesh(other, margin, found);
+      break;
+    case Method::kTerrain:
+      shapes[geom1].terrain->collide(other, margin, shapes.patches(), found);
+      break;
+    case Method::kSphereCylinder:
+      sphere_cylinder(other.place.origin, first.radius, second.half, margin, found);
+      break;
+    case Method::kSphereBox:
+      sphere_box(other.place.origin, first.radius, second.half, margin, found);
+      break;
+    case Method::kCapsuleBox:
+      capsule_box(other, second.half, margin, found);
+      break;
+    case Method::kBoxBox:
+      box_box({first, {}}, other, margin, found);
+      break;
+    case Method::kConvex:
+      convex_pair({first, {}}, other, margin, shapes.patches(), found);
+      break;
+  }
+  return write_contacts(found, frame, contacts);
+}
+
+}  // namespace abreast

@@ -1,0 +1,15 @@
+// The depth of an overlap, by the expanding polytope algorithm (van den Bergen, 2001).
+#pragma once
+
+#include <optional>
+
+#include "physics/narrow/simplex.h"
+
+namespace abreast::narrow {
+
+// Takes a simplex that holds the origin, and replaces it with the triangle nearest the origin on
+// the surface of the cores' difference. Returns its outward normal, or nothing if the difference
+// has no volume.
+std::optional<Vec3> expand_to_surface(const Convex& first, const Convex& second, Simplex& simplex);
+
+}  // namespace abreast::narrow

@@ -1,0 +1,80 @@
+#include "physics/narrow/polygon.h"
+
+namespace abreast::narrow {
+namespace {
+
+// A corner this near a clipping plane is on it, so that flush edges make no extra corners (m).
+constexpr double kOnPlane = 1e-12;
+
+}  // namespace
+
+void clip(Polygon& polygon, const Vec3& outward, double limit) {
+  const auto excess = [&](const Vec3& point) { return dot(point, outward) - limit; };
+  const auto inside = [&](const Vec3& point) { return excess(point) <= kOnPlane; };
+  if (std::all_of(polygon.begin(), polygon.end(), inside)) return;
+
+  Polygon kept;
+  const int size = polygon.size();
+  for (int index = 0; index < size; ++index) {
+    const Vec3& from = polygon[index];
+    const Vec3& to = polygon[index + 1 < size ? index + 1 : 0];
+    const double before = excess(from);
+    const double after = excess(to);
+    const bool retraces_segment = size == 2 && index == 1;
+    if (before <= kOnPlane) kept.push_back(from);
+    if (std::min(before, after) < -kOnPlane && std::max(before, after) > kOnPlane &&
+        !retraces_segment) {
+      kept.push_back(from + (to - from) * (before / (before - after)));
+    }
+  }
+  polygon.clear();
+  for (const Vec3& corner : kept) polygon.push_back(corner);
+}
+
+void clip_to_face(Polygon& polygon, const Polygon& face, const Vec3& normal) {
+  for (int index = 0; index < face.size() && !polygon.empty(); ++index) {
+    const Vec3& to = face[index + 1 < face.size() ? index + 1 : 0];
+    const Vec3 outward = normalized(cross(to - face[index], normal));
+    clip(polygon, outward, dot(to, outward));
+  }
+}
+
+void keep_below(Polygon& polygon, const Vec3& up, double limit) {
+  const auto above = [&](const Vec3& point) { return !(dot(point, up) < limit); };
+  polygon.shrink_to(std::remove_if(polygon.begin(), polygon.end(), above) - polygon.begin());
+}
+
+void keep_quadrilateral(Polygon& polygon) {
+  const int size = polygon.size();
+  if (size <= 4) return;
+  std::array<int, 4> chosen{0, 1, 2, 3};
+  const auto area = [&](const std::array<int, 4>& q) {
+    return squared_length(cross(polygon[q[2]] - polygon[q[0]], polygon[q[3]] - polygon[q[1]]));
+  };
+  std::array<int, 4> best = chosen;
+  double largest = area(best);
+  const auto advance = [&](int corner) {
+    std::array<int, 4> moved = chosen;
+    moved[corner] = (moved[corner] + 1) % size;
+    if (!(area(moved) > largest)) return false;
+    best = chosen = moved;
+    largest = area(moved);
+    return true;
+  };
+  for (; chosen[0] < size; ++chosen[0]) {
+    while (advance(3)) {
+      while (advance(2)) {
+      }
+      while (advance(1)) {
+      }
+    }
+    for (int corner = 1; corner < 4 && chosen[corner] == chosen[corner - 1]; ++corner) {
+      chosen[corner] = (chosen[corner] + 1) % size;
+    }
+  }
+  const std::array corners{polygon[best[0]], polygon[best[1]], polygon[best[2]], polygon[best[3]]};
+  polygon.clear();
+  for (const Vec3& corner : corners) polygon.push_back(corner);
+}
+
+}  // namespace abreast::narrow

@@ -1,0 +1,25 @@
+// Convex polygons in space: clipping one by another, and thinning one to four corners.
+#pragma once
+
+#include "physics/narrow/geometry.h"
+#include "physics/narrow/hull.h"
+
+namespace abreast::narrow {
+
+// Two corners make a segment. There is room for the overlap of any two faces.
+using Polygon = BoundedList<Vec3, 2 * kMaxFaceCorners>;
+
+// Keeps the part of `polygon` where dot(point, outward) <= limit.
+void clip(Polygon& polygon, const Vec3& outward, double limit);
+
+// Keeps the part of `polygon` that lies over `face`, whose corners run anticlockwise about
+// `normal`.
+void clip_to_face(Polygon& polygon, const Polygon& face, const Vec3& normal);
+
+// Keeps the corners where dot(point, up) < limit.
+void keep_below(Polygon& polygon, const Vec3& up, double limit);
+
+// Keeps at most four corners, which span a large part of the area.
+void keep_quadrilateral(Polygon& polygon);
+
+}  // namespace abreast::narrow

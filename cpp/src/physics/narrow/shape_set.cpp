@@ -1,0 +1,68 @@
+#include "physics/narrow/shape_set.h"
+
+#include <utility>
+
+#include "model/data.h"
+
+namespace abreast {
+namespace {
+
+using narrow::Core;
+using narrow::Hull;
+using narrow::Shape;
+
+std::shared_ptr<const Hull> make_hull(const ConvexMesh& mesh) {
+  if (mesh.vertices.empty()) return nullptr;
+  std::vector<narrow::Vec3> vertices;
+  vertices.reserve(mesh.vertices.size());
+  for (const auto& [x, y, z] : mesh.vertices) vertices.push_back({x, y, z});
+  return std::make_shared<const Hull>(std::move(vertices), mesh.triangles);
+}
+
+Shape make_shape(const Geom& geom, const narrow::Topology& box_topology, const Hull* hull) {
+  const auto [a, b, c] = geom.size;
+  switch (geom.type) {
+    case GeomType::kSphere:
+      return {.core = Core::kPoint, .radius = a};
+    case GeomType::kCapsule:
+      return {.core = Core::kSegment, .half = {0, 0, b}, .radius = a};
+    case GeomType::kEllipsoid:
+      return {.core = Core::kEllipsoid, .half = {a, b, c}};
+    case GeomType::kCylinder:
+      return {.core = Core::kCylinder, .half = {a, a, b}};
+    case GeomType::kBox:
+      return {.core = Core::kBox,
+              .half = {a, b, c},
+              .topology = &box_topology,
+              .normals = narrow::kBoxNormals.data()};
+    default:
+      if (!hull) return {};
+      return {.core = Core::kHull,
+              .half = {a, b, c},
+              .topology = &hull->topology(),
+              .normals = hull->normals().data(),
+              .vertices = hull->vertices().data(),
+              .hull = hull};
+  }
+}
+
+}  // namespace
+
+ShapeSet::ShapeSet(const ModelData& model)
+    : box_topology_(std::make_shared<const narrow::Topology>(narrow::box_topology())),
+      patches_(model.options.flags.multiccd) {
+  std::vector<std::shared_ptr<const Hull>> hulls(model.meshes.size());
+  for (const Geom& geom : model.geoms) {
+    Entry& entry = entries_.emplace_back();
+    entry.type = geom.type;
+    if (geom.type == GeomType::kHeightField) {
+      entry.terrain = std::make_shared<const narrow::Terrain>(model.height_fields[geom.shape]);
+    } else if (geom.type == GeomType::kMesh && geom.shape >= 0) {
+      if (!hulls[geom.shape]) hulls[geom.shape] = make_hull(*model.meshes[geom.shape]);
+      entry.hull = hulls[geom.shape];
+    }
+    entry.shape = make_shape(geom, *box_topology_, entry.hull.get());
+  }
+}
+
+}  // namespace abreast
