@@ -6,6 +6,9 @@
 namespace abreast::narrow {
 namespace {
 
+constexpr double kAlignedCosine = 0.99;
+constexpr double kFacePreference = 0.05;
+
 struct Parting {
   double gap = -kInfinity;
   Vec3 normal{};        // from the first box to the second
@@ -88,7 +91,10 @@ void box_box(const Convex& first, const Convex& second, double margin, Contacts&
   }
   if (edges.gap > margin) return;
 
-  if (edges.gap > face.gap + 0.05 * std::abs(face.gap) + 1e-12) {
+  // A face gives several contacts and a steadier normal, so it wins a near tie.
+  const bool aligned = dot(edges.normal, face.normal) > kAlignedCosine;
+  const double handicap = aligned ? kFacePreference * std::abs(face.gap) : 0;
+  if (edges.gap > face.gap + handicap + 1e-12) {
     contacts.push_back(crossed_edges(first, second, edges));
   } else if (face.first_axis >= 0) {
     press_on_face(first, face.first_axis, second, face.normal, 1, margin, contacts);

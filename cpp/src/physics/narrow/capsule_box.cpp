@@ -7,6 +7,8 @@
 namespace abreast::narrow {
 namespace {
 
+constexpr double kAtFace = 1e-14;  // (m)
+
 // The points middle + t half, for t from -1 to 1.
 struct Axis {
   Vec3 middle;
@@ -20,15 +22,25 @@ struct Interval {
   double high = 1;
 };
 
-// Narrows `interval` to where coordinate `k` of the axis is within the box.
-void narrow_to_slab(Interval& interval, const Axis& axis, const Vec3& box, int k) {
-  if (axis.half[k] == 0) {
-    if (std::abs(axis.middle[k]) > box[k]) interval = {1, -1};
-    return;
+struct Exit {
+  double depth = kInfinity;  // not positive if the axis is clear of the box
+  Vec3 direction{};
+};
+
+// The shortest move that takes the axis out of the box: off a face, or sideways past an edge.
+Exit shortest_exit(const Axis& axis, const Vec3& box) {
+  Exit best;
+  const auto try_direction = [&](const Vec3& direction) {
+    const double offset = dot(axis.middle, direction);
+    const double depth =
+        dot(box, absolute(direction)) + std::abs(dot(axis.half, direction)) - std::abs(offset);
+    if (depth < best.depth - 1e-14) best = {depth, direction * sign(offset)};
+  };
+  for (int k = 0; k < 3; ++k) try_direction(unit_axis(k));
+  for (int k = 0; k < 3 && best.depth > 0; ++k) {
+    try_direction(normalized(cross(axis.half, unit_axis(k))));
   }
-  const double centre = -axis.middle[k] / axis.half[k];
-  const double reach = box[k] / std::abs(axis.half[k]);
-  interval = {std::max(interval.low, centre - reach), std::min(interval.high, centre + reach)};
+  return best;
 }
 
 // The squared distance to the box is convex in t, and its slope is linear between the points where
@@ -50,28 +62,39 @@ double nearest_place(const Axis& axis, const Vec3& box) {
   return bracket.low + (bracket.high - bracket.low) * falling / (falling - slope(bracket.high));
 }
 
-// How far t goes, in the sense `way`, while the axis covers `span` along coordinate k.
-double run(const Axis& axis, int k, double span) { return span / std::abs(axis.half[k]); }
-
-// The same, until the axis is past the box along coordinate k, from the box's point `from`.
-double run_across(const Axis& axis, const Vec3& box, const Vec3& from, int k, double way) {
-  return run(axis, k, box[k] - from[k] * sign(axis.half[k] * way));
+// The box's point nearest the axis at t. As in MuJoCo, an edge counts as its corner if the line of
+// the axis passes nearest to the line of the edge beyond that corner.
+Vec3 anchor_on_box(const Axis& axis, const Vec3& box, double t) {
+  Vec3 foot = clamp_to_box(axis.at(t), box);
+  for (int k = 0; k < 3; ++k) {
+    const auto at_face = [&](int other) { return std::abs(foot[other]) >= box[other] - kAtFace; };
+    if (at_face(k) || !at_face((k + 1) % 3) || !at_face((k + 2) % 3)) continue;
+    Vec3 across = axis.half;
+    across[k] = 0;
+    const double passing = axis.at(dot(foot - axis.middle, across) / squared_length(across))[k];
+    if (std::abs(passing) > box[k]) foot[k] = box[k] * sign(passing);
+  }
+  return foot;
 }
 
 // Where the second sphere is, given the first at t.
 std::optional<double> second_place(const Axis& axis, const Vec3& box, double t) {
-  const Vec3 point = axis.at(t);
-  const Vec3 foot = clamp_to_box(point, box);
+  const Vec3 foot = anchor_on_box(axis, box, t);
   // The coordinates in which the foot is at a face, by whether rising t leads in over the box.
   BoundedList<int, 3> inward;
   BoundedList<int, 3> outward;
   for (int k = 0; k < 3; ++k) {
-    if (std::abs(point[k]) < box[k] - 1e-14) continue;
-    ((axis.half[k] > 0) == (point[k] > 0) ? outward : inward).push_back(k);
+    if (std::abs(foot[k]) < box[k] - kAtFace) continue;
+    ((axis.half[k] > 0) == (foot[k] > 0) ? outward : inward).push_back(k);
   }
+  // Moves t in the sense `way`, until the axis ends or has crossed the box in either coordinate.
   const auto slide = [&](double way, int first, int second) {
-    const double reach =
-        std::min(run_across(axis, box, foot, first, way), run_across(axis, box, foot, second, way));
+    double reach = 2;
+    for (const int k : {first, second}) {
+      if (axis.half[k] == 0) continue;
+      reach =
+          std::min(reach, (box[k] - foot[k] * sign(axis.half[k] * way)) / std::abs(axis.half[k]));
+    }
     return std::clamp(t + way * reach, -1.0, 1.0);
   };
 
@@ -98,21 +121,25 @@ std::optional<double> second_place(const Axis& axis, const Vec3& box, double t) 
 }  // namespace
 
 void capsule_box(const Convex& capsule, const Vec3& box, double margin, Contacts& contacts) {
-  const Axis axis{capsule.place.origin, capsule.place.axes[2] * capsule.shape.half.z};
-  const auto add_sphere = [&](double t) {
-    sphere_box(axis.at(t), capsule.shape.radius, box, margin, contacts);
-  };
-  Interval inside;
-  for (int k = 0; k < 3; ++k) narrow_to_slab(inside, axis, box, k);
-  if (inside.low <= inside.high) {
-    add_sphere(inside.low);
-    add_sphere(inside.high);
-    return;
-  }
+  const double radius = capsule.shape.radius;
+  Axis axis{capsule.place.origin, capsule.place.axes[2] * capsule.shape.half.z};
+  const Exit exit = shortest_exit(axis, box);
+  if (-exit.depth > radius + margin) return;
+  // A capsule whose axis enters the box is lifted until it just touches, and its contacts are then
+  // deepened by the lift.
+  const double lift = exit.depth > -kAtFace ? exit.depth + radius : 0;
+  axis.middle = axis.middle + exit.direction * lift;
+
   const double nearest = nearest_place(axis, box);
-  add_sphere(nearest);
+  sphere_box(axis.at(nearest), radius, box, margin + lift, contacts);
   if (contacts.empty()) return;
-  if (const std::optional<double> second = second_place(axis, box, nearest)) add_sphere(*second);
+  if (const std::optional<double> second = second_place(axis, box, nearest)) {
+    sphere_box(axis.at(*second), radius, box, margin + lift, contacts);
+  }
+  for (Contact& contact : contacts) {
+    contact.distance -= lift;
+    contact.position = contact.position - exit.direction * (lift / 2);
+  }
 }
 
 }  // namespace abreast::narrow

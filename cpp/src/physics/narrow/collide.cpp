@@ -103,7 +103,7 @@ int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom
       plane_mesh(other, margin, found);
       break;
     case Method::kTerrain:
-      shapes[geom1].terrain->collide(other, margin, shapes.patches(), found);
+      shapes[geom1].terrain->collide({other, margin, shapes.patches()}, found);
       break;
     case Method::kSphereCylinder:
       sphere_cylinder(other.place.origin, first.radius, second.half, margin, found);

@@ -15,6 +15,7 @@ struct Shape {
   Core core = Core::kPoint;
   Vec3 half{};  // half-widths of the core; segments and cylinders lie along z
   double radius = 0;
+  double bounding_radius = 0;
   const Topology* topology = nullptr;  // polyhedra only
   const Vec3* normals = nullptr;
   const Vec3* vertices = nullptr;  // of a hull or prism

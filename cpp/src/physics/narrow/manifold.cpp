@@ -23,33 +23,37 @@ using Faces = BoundedList<Face, 64>;
 using Edge = std::array<Vec3, 2>;
 using Edges = BoundedList<Edge, 64>;
 
+bool has_faces(const Shape& shape) { return shape.topology || shape.core == Core::kCylinder; }
+
+// The faces that hold the whole of `feature`, which faces `outward`.
+Faces faces_around(const Convex& convex, const Feature& feature, const Vec3& outward) {
+  const auto& [shape, place] = convex;
+  Faces faces;
+  if (shape.core == Core::kCylinder) {
+    const double lean = dot(place.axes[2], outward);
+    if (feature.size() == 1) faces.push_back({lean > 0 ? 1 : 0, place.axes[2] * sign(lean)});
+  } else if (shape.topology) {
+    const IndexLists& faces_at = shape.topology->faces_at;
+    for (const int face : faces_at[feature[0]]) {
+      const auto on_face = [&faces_at, face](int vertex) {
+        return std::binary_search(faces_at[vertex].begin(), faces_at[vertex].end(), face);
+      };
+      if (std::all_of(feature.begin() + 1, feature.end(), on_face)) {
+        faces.push_back({face, place.turn(shape.normals[face])});
+      }
+    }
+  }
+  return faces;
+}
+
 // One shape's part in a contact.
 struct Side {
   const Convex& convex;
   const Feature& feature;
   Vec3 outward;  // the contact's normal, pointing away from this shape
+  bool is_first;
+  Faces faces = faces_around(convex, feature, outward);
 };
-
-bool has_faces(const Shape& shape) { return shape.topology || shape.core == Core::kCylinder; }
-
-// The faces that hold the whole of the side's feature.
-void find_faces(const Side& side, Faces& faces) {
-  const auto& [shape, place] = side.convex;
-  if (shape.core == Core::kCylinder) {
-    const double lean = dot(place.axes[2], side.outward);
-    if (side.feature.size() == 1) faces.push_back({lean > 0 ? 1 : 0, place.axes[2] * sign(lean)});
-  } else if (shape.topology) {
-    const IndexLists& faces_at = shape.topology->faces_at;
-    for (const int face : faces_at[side.feature[0]]) {
-      const auto on_face = [&](int vertex) {
-        return std::binary_search(faces_at[vertex].begin(), faces_at[vertex].end(), face);
-      };
-      if (std::all_of(side.feature.begin() + 1, side.feature.end(), on_face)) {
-        faces.push_back({face, place.turn(shape.normals[face])});
-      }
-    }
-  }
-}
 
 // The edges that hold the whole of the side's feature.
 void find_edges(const Side& side, Edges& edges) {
@@ -91,52 +95,52 @@ void trace_face(const Convex& convex, int face, Polygon& polygon) {
   }
 }
 
-// Adds a contact at each corner of the part of `incident` that is over a face of `owner` and within
-// the margin of it. Normals point along `away`, from the owner to the incident shape.
-void press_on_face(const Convex& owner, const Face& face, Polygon& incident, double radius,
-                   const Vec3& away, double margin, Contacts& contacts) {
+// Adds a contact at each corner of the part of `incident`, padded by `radius`, that is within the
+// margin of a face of `owner`, and over it as seen along `sight`.
+void press_on_face(const Side& owner, const Face& face, Polygon& incident, const Vec3& sight,
+                   double radius, double margin, Contacts& contacts) {
   Polygon outline;
-  trace_face(owner, face.index, outline);
+  trace_face(owner.convex, face.index, outline);
   const double level = dot(outline[0], face.normal) + radius;
-  clip_to_face(incident, outline, face.normal);
+  clip_to_face(incident, outline, sight);
   keep_below(incident, face.normal, level + margin);
-  keep_quadrilateral(incident);
+  keep_quadrilateral(incident, 0);
   for (const Vec3& corner : incident) {
-    contacts.push_back(
-        contact_from_second(corner - away * radius, away, dot(corner, face.normal) - level));
+    const double distance = dot(corner, face.normal) - level;
+    contacts.push_back({distance, corner - face.normal * (radius + distance / 2),
+                        owner.is_first ? face.normal : -face.normal});
   }
 }
 
-bool face_on_face(const Convex& first, const Faces& first_faces, const Convex& second,
-                  const Faces& second_faces, double margin, Contacts& contacts) {
+// Returns whether a face of `pressed` lies against one of `owner`.
+bool face_on_face(const Side& pressed, const Side& owner, double margin, Contacts& contacts) {
   const Face* reference = nullptr;
   const Face* incident = nullptr;
   double best = kFlushCosine;
-  for (const Face& a : first_faces) {
-    for (const Face& b : second_faces) {
+  for (const Face& a : pressed.faces) {
+    for (const Face& b : owner.faces) {
       if (-dot(a.normal, b.normal) <= best) continue;
       best = -dot(a.normal, b.normal);
-      reference = &a;
-      incident = &b;
+      incident = &a;
+      reference = &b;
     }
   }
   if (!reference) return false;
   Polygon polygon;
-  trace_face(second, incident->index, polygon);
-  press_on_face(first, *reference, polygon, 0, -incident->normal, margin, contacts);
+  trace_face(pressed.convex, incident->index, polygon);
+  press_on_face(owner, *reference, polygon, -incident->normal, 0, margin, contacts);
   return true;
 }
 
-// Normals point from the face to the edge.
-bool edge_on_face(const Side& edged, const Side& faced, const Faces& faces, double margin,
-                  Contacts& contacts) {
+// Returns whether an edge of `pressed` lies against a face of `owner`.
+bool edge_on_face(const Side& pressed, const Side& owner, double margin, Contacts& contacts) {
   Edges edges;
-  find_edges(edged, edges);
+  find_edges(pressed, edges);
   const Face* reference = nullptr;
   const Edge* incident = nullptr;
   double best = kFlushSine;
-  for (const Face& face : faces) {
-    if (dot(face.normal, faced.outward) < kFlushCosine) continue;
+  for (const Face& face : owner.faces) {
+    if (dot(face.normal, owner.outward) < kFlushCosine) continue;
     for (const Edge& edge : edges) {
       const double sine = std::abs(dot(normalized(edge[1] - edge[0]), face.normal));
       if (sine >= best) continue;
@@ -148,8 +152,8 @@ bool edge_on_face(const Side& edged, const Side& faced, const Faces& faces, doub
   if (!reference) return false;
   Polygon segment;
   for (const Vec3& end : *incident) segment.push_back(end);
-  press_on_face(faced.convex, *reference, segment, edged.convex.shape.radius, reference->normal,
-                margin, contacts);
+  press_on_face(owner, *reference, segment, reference->normal, pressed.convex.shape.radius, margin,
+                contacts);
   return true;
 }
 
@@ -165,18 +169,10 @@ void add_patch(const Convex& first, const Convex& second, const Approach& approa
                Contacts& contacts) {
   const int before = contacts.size();
   if (max_patch_contacts(first.shape, second.shape) > 1) {
-    const Side first_side{first, approach.first, approach.contact.normal};
-    const Side second_side{second, approach.second, -approach.contact.normal};
-    Faces first_faces;
-    Faces second_faces;
-    find_faces(first_side, first_faces);
-    find_faces(second_side, second_faces);
-    if (!face_on_face(first, first_faces, second, second_faces, margin, contacts)) {
-      if (edge_on_face(first_side, second_side, second_faces, margin, contacts)) {
-        for (int i = before; i < contacts.size(); ++i) contacts[i].normal = -contacts[i].normal;
-      } else {
-        edge_on_face(second_side, first_side, first_faces, margin, contacts);
-      }
+    const Side a{first, approach.first, approach.contact.normal, true};
+    const Side b{second, approach.second, -approach.contact.normal, false};
+    if (!face_on_face(a, b, margin, contacts) && !edge_on_face(a, b, margin, contacts)) {
+      edge_on_face(b, a, margin, contacts);
     }
   }
   if (contacts.size() == before) contacts.push_back(approach.contact);
@@ -188,15 +184,16 @@ void plane_mesh(const Convex& mesh, double margin, Contacts& contacts) {
   if (!(lowest.point.z < margin)) return;
   Feature feature;
   feature.push_back(lowest.vertex);
-  Faces faces;
-  find_faces({mesh, feature, -up}, faces);
+  const Faces faces = faces_around(mesh, feature, -up);
   Polygon polygon;
   if (!faces.empty()) {
     const auto flatter = [](const Face& a, const Face& b) { return a.normal.z < b.normal.z; };
     trace_face(mesh, std::min_element(faces.begin(), faces.end(), flatter)->index, polygon);
   }
+  const auto lower = [](const Vec3& a, const Vec3& b) { return a.z < b.z; };
+  keep_quadrilateral(polygon,
+                     std::min_element(polygon.begin(), polygon.end(), lower) - polygon.begin());
   keep_below(polygon, up, margin);
-  keep_quadrilateral(polygon);
   if (polygon.empty()) polygon.push_back(lowest.point);
   for (const Vec3& corner : polygon) contacts.push_back(contact_from_second(corner, up, corner.z));
 }

@@ -44,37 +44,28 @@ void keep_below(Polygon& polygon, const Vec3& up, double limit) {
   polygon.shrink_to(std::remove_if(polygon.begin(), polygon.end(), above) - polygon.begin());
 }
 
-void keep_quadrilateral(Polygon& polygon) {
+// With one corner fixed, the other three advance for as long as that adds area (after Dobkin and
+// Snyder, 1979). This need not find the largest quadrilateral, but it finds MuJoCo's.
+void keep_quadrilateral(Polygon& polygon, int anchor) {
   const int size = polygon.size();
   if (size <= 4) return;
-  std::array<int, 4> chosen{0, 1, 2, 3};
+  std::rotate(polygon.begin(), polygon.begin() + anchor, polygon.end());
   const auto area = [&](const std::array<int, 4>& q) {
     return squared_length(cross(polygon[q[2]] - polygon[q[0]], polygon[q[3]] - polygon[q[1]]));
   };
-  std::array<int, 4> best = chosen;
-  double largest = area(best);
+  std::array<int, 4> chosen{0, 1, 2, 3};
   const auto advance = [&](int corner) {
     std::array<int, 4> moved = chosen;
-    moved[corner] = (moved[corner] + 1) % size;
-    if (!(area(moved) > largest)) return false;
-    best = chosen = moved;
-    largest = area(moved);
+    if (++moved[corner] == size || !(area(moved) > area(chosen))) return false;
+    chosen = moved;
     return true;
   };
-  for (; chosen[0] < size; ++chosen[0]) {
-    while (advance(3)) {
-      while (advance(2)) {
-      }
-      while (advance(1)) {
-      }
-    }
-    for (int corner = 1; corner < 4 && chosen[corner] == chosen[corner - 1]; ++corner) {
-      chosen[corner] = (chosen[corner] + 1) % size;
-    }
+  while (advance(3)) {
+    while (advance(2)) continue;
+    while (advance(1)) continue;
   }
-  const std::array corners{polygon[best[0]], polygon[best[1]], polygon[best[2]], polygon[best[3]]};
-  polygon.clear();
-  for (const Vec3& corner : corners) polygon.push_back(corner);
+  for (int corner = 1; corner < 4; ++corner) polygon[corner] = polygon[chosen[corner]];
+  polygon.shrink_to(4);
 }
 
 }  // namespace abreast::narrow

@@ -62,6 +62,7 @@ ShapeSet::ShapeSet(const ModelData& model)
       entry.hull = hulls[geom.shape];
     }
     entry.shape = make_shape(geom, *box_topology_, entry.hull.get());
+    entry.shape.bounding_radius = geom.bounding_radius;
   }
 }
 

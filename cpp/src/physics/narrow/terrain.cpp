@@ -2,66 +2,100 @@
 
 #include <utility>
 
-#include "physics/narrow/manifold.h"
-
 namespace abreast::narrow {
+namespace {
+
+// Columns and rows from a cell's least corner.
+struct Offset {
+  int column;
+  int row;
+};
+
+// A cell is cut along the diagonal from its least corner. For each half: the corners of the
+// triangle, and the corner across each of its edges.
+constexpr Offset kCorners[2][3] = {{{0, 0}, {1, 1}, {0, 1}}, {{0, 0}, {1, 0}, {1, 1}}};
+constexpr Offset kAcross[2][3] = {{{1, 0}, {1, 2}, {-1, 0}}, {{0, -1}, {2, 1}, {0, 1}}};
+
+struct Bounds {
+  Vec3 low;
+  Vec3 high;
+};
+
+Bounds bounds_of(const Visitor& visitor) {
+  const Convex& convex = visitor.convex;
+  Bounds bounds{convex.place.origin, convex.place.origin};
+  if (convex.shape.core != Core::kPoint) {
+    for (int k = 0; k < 3; ++k) {
+      bounds.low[k] = convex.support(-unit_axis(k)).point[k];
+      bounds.high[k] = convex.support(unit_axis(k)).point[k];
+    }
+  }
+  const Vec3 padding = Vec3{1, 1, 1} * (convex.shape.radius + visitor.margin);
+  return {bounds.low - padding, bounds.high + padding};
+}
+
+// The cell that holds `place`, or the nearest one, among `count` vertices.
+int cell_at(double place, int count) {
+  return place > 0 ? static_cast<int>(std::min(place, count - 2.0)) : 0;
+}
+
+}  // namespace
 
 Terrain::Terrain(std::shared_ptr<const HeightField> field)
     : field_(std::move(field)),
-      prism_topology_(kPrismVertices,
-                      {{0, 1, 2}, {5, 4, 3}, {0, 3, 4, 1}, {1, 4, 5, 2}, {2, 5, 3, 0}}),
-      step_x_(2 * field_->size[0] / (field_->columns - 1)),
-      step_y_(2 * field_->size[1] / (field_->rows - 1)) {}
+      prism_topology_(prism_topology()),
+      half_{field_->size[0], field_->size[1], field_->size[2]},
+      step_x_(2 * half_.x / (field_->columns - 1)),
+      step_y_(2 * half_.y / (field_->rows - 1)) {}
 
-Vec3 Terrain::vertex(int column, int row) const {
-  return {column * step_x_ - field_->size[0], row * step_y_ - field_->size[1],
-          field_->heights[row * field_->columns + column] * field_->size[2]};
+double Terrain::height(int column, int row) const {
+  return field_->heights[static_cast<size_t>(row) * field_->columns + column] * half_.z;
 }
 
-void Terrain::collide(const Convex& other, double margin, bool patches, Contacts& contacts) const {
-  Vec3 low;
-  Vec3 high;
+Vec3 Terrain::vertex(int column, int row) const {
+  return {column * step_x_ - half_.x, row * step_y_ - half_.y, height(column, row)};
+}
+
+std::optional<Vec3> Terrain::vertex_if_any(int column, int row) const {
+  if (column < 0 || column >= field_->columns || row < 0 || row >= field_->rows) return {};
+  return vertex(column, row);
+}
+
+void Terrain::collide_triangle(int column, int row, int half, const Visitor& visitor, double lowest,
+                               Contacts& contacts) const {
+  Prism prism;
   for (int k = 0; k < 3; ++k) {
-    low[k] = other.support(-unit_axis(k)).point[k] - other.shape.radius - margin;
-    high[k] = other.support(unit_axis(k)).point[k] + other.shape.radius + margin;
+    prism.top[k] = vertex(column + kCorners[half][k].column, row + kCorners[half][k].row);
   }
-  const auto& size = field_->size;
-  if (!(low.x <= size[0] && high.x >= -size[0] && low.y <= size[1] && high.y >= -size[1])) return;
-  const auto cell = [](double place, int count) {
-    return static_cast<int>(std::clamp(place, 0.0, count - 2.0));
-  };
-  const int first_column = cell((low.x + size[0]) / step_x_, field_->columns);
-  const int last_column = cell((high.x + size[0]) / step_x_, field_->columns);
-  const int first_row = cell((low.y + size[1]) / step_y_, field_->rows);
-  const int last_row = cell((high.y + size[1]) / step_y_, field_->rows);
+  const auto& [a, b, c] = prism.top;
+  if (std::max({a.z, b.z, c.z}) < lowest) return;
+  prism.normal = normalized(cross(b - a, c - a));
+  const Convex& convex = visitor.convex;
+  const Vec3 deepest =
+      convex.shape.core == Core::kPoint ? convex.place.origin : convex.support(-prism.normal).point;
+  const double clearance = dot(deepest - a, prism.normal) - convex.shape.radius;
+  if (!(clearance < visitor.margin)) return;
+
+  prism.base = -field_->size[3];
+  for (int k = 0; k < 3; ++k) {
+    prism.across[k] = vertex_if_any(column + kAcross[half][k].column, row + kAcross[half][k].row);
+  }
+  collide_prism(prism, prism_topology_, visitor, clearance, contacts);
+}
+
+void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
+  const auto [low, high] = bounds_of(visitor);
+  const bool near = low.x <= half_.x && high.x >= -half_.x && low.y <= half_.y &&
+                    high.y >= -half_.y && low.z <= half_.z && high.z >= -field_->size[3];
+  if (!near) return;
+  const int first_column = cell_at((low.x + half_.x) / step_x_, field_->columns);
+  const int last_column = cell_at((high.x + half_.x) / step_x_, field_->columns);
+  const int first_row = cell_at((low.y + half_.y) / step_y_, field_->rows);
+  const int last_row = cell_at((high.y + half_.y) / step_y_, field_->rows);
   for (int row = first_row; row <= last_row; ++row) {
-    for (int column = first_column; column <= last_column; ++column) {
-      for (int half = 0; half < 2; ++half) {
-        std::array<Vec3, 6> vertices{vertex(column, row), vertex(column + 1, row + 1),
-                                     vertex(column, row + 1)};
-        if (half == 1)
-          vertices = {vertex(column, row), vertex(column + 1, row), vertex(column + 1, row + 1)};
-        if (std::max({vertices[0].z, vertices[1].z, vertices[2].z}) < low.z) continue;
-        std::array<Vec3, 5> normals{
-            normalized(cross(vertices[1] - vertices[0], vertices[2] - vertices[0])),
-            Vec3{0, 0, -1}};
-        for (int i = 0; i < 3; ++i) {
-          vertices[3 + i] = {vertices[i].x, vertices[i].y, -size[3]};
-          normals[2 + i] = normalized(cross(vertices[(i + 1) % 3] - vertices[i], unit_axis(2)));
-        }
-        const Shape shape{.core = Core::kPrism,
-                          .topology = &prism_topology_,
-                          .normals = normals.data(),
-                          .vertices = vertices.data()};
-        const Convex prism{shape, {}};
-        const auto approach = closest_approach(prism, other, margin);
-        if (!approach) continue;
-        if (patches) {
-          add_patch(prism, other, *approach, margin, contacts);
-        } else {
-          contacts.push_back(approach->contact);
-        }
-      }
+    for (int column = first_column; column <= last_column && !contacts.full(); ++column) {
+      collide_triangle(column, row, 0, visitor, low.z, contacts);
+      collide_triangle(column, row, 1, visitor, low.z, contacts);
     }
   }
 }

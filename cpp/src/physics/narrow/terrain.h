@@ -4,8 +4,7 @@
 #include <memory>
 
 #include "model/shapes.h"
-#include "physics/narrow/contact.h"
-#include "physics/narrow/convex.h"
+#include "physics/narrow/prism.h"
 
 namespace abreast::narrow {
 
@@ -13,14 +12,18 @@ class Terrain {
  public:
   explicit Terrain(std::shared_ptr<const HeightField> field);
 
-  // `other` is placed in the field's frame. With `patches`, a prism may give several contacts.
-  void collide(const Convex& other, double margin, bool patches, Contacts& contacts) const;
+  void collide(const Visitor& visitor, Contacts& contacts) const;
 
  private:
+  double height(int column, int row) const;
   Vec3 vertex(int column, int row) const;
+  std::optional<Vec3> vertex_if_any(int column, int row) const;
+  void collide_triangle(int column, int row, int half, const Visitor& visitor, double lowest,
+                        Contacts& contacts) const;
 
   std::shared_ptr<const HeightField> field_;
   Topology prism_topology_;
+  Vec3 half_;  // the field's half-widths, and its greatest height
   double step_x_;
   double step_y_;
 };

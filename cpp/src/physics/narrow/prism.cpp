@@ -1,0 +1,170 @@
+#include "physics/narrow/prism.h"
+
+#include "physics/narrow/manifold.h"
+
+namespace abreast::narrow {
+namespace {
+
+// The thresholds are MuJoCo's, as measured from its contacts.
+constexpr double kParallelCosine = 0.99999;
+constexpr double kSlack = 1e-5;  // (m)
+// A hit is only a graze if the shape is this many times deeper in the top's plane than in the
+// prism.
+constexpr double kGrazeRatio = 7;
+constexpr double kSamePlace = 1e-3;  // of the shape's bounding radius
+constexpr double kSameNormalCosine = 0.99;
+
+int next(int corner) { return corner == 2 ? 0 : corner + 1; }
+
+// Whether `point` is, seen from above, less than kSlack outside (or, for `side` -1, inside) an
+// edge.
+bool within_slack(const Prism& prism, int edge, const Vec3& point, double side) {
+  const Vec3 along = prism.top[next(edge)] - prism.top[edge];
+  const double outside = side * cross(point - prism.top[edge], along).z;
+  return outside <= 0 ||
+         outside * outside <= kSlack * kSlack * (along.x * along.x + along.y * along.y);
+}
+
+enum class Verdict { kKeep, kLevel, kDrop };  // from the mildest
+
+// For a hit on `edge` whose normal leans out across it.
+Verdict judge_seam(const Prism& prism, int edge, const Vec3& normal) {
+  const std::optional<Vec3>& across = prism.across[edge];
+  if (!across) return Verdict::kKeep;
+  const Vec3 along = prism.top[next(edge)] - prism.top[edge];
+  const Vec3 neighbour_normal = cross(*across - prism.top[edge], along);
+  if (dot(*across - prism.top[edge], prism.normal) < -1e-9) {
+    // A ridge is a true edge, for the normals between those of its two faces.
+    return dot(cross(along, neighbour_normal), normal) <= 0 ? Verdict::kKeep : Verdict::kLevel;
+  }
+  const bool flat =
+      dot(neighbour_normal, prism.normal) > kParallelCosine * length(neighbour_normal);
+  return flat && normal.z > 1e-3 ? Verdict::kDrop : Verdict::kLevel;
+}
+
+Verdict judge(const Prism& prism, const Contact& hit) {
+  Verdict verdict = Verdict::kKeep;
+  if (dot(hit.normal, prism.normal) > kParallelCosine || -hit.normal.z > kParallelCosine) {
+    return verdict;
+  }
+  for (int edge = 0; edge < 3; ++edge) {
+    const Vec3 outward = cross(prism.top[next(edge)] - prism.top[edge], prism.normal);
+    if (dot(outward, hit.normal) > 0 && within_slack(prism, edge, hit.on_first(), -1)) {
+      verdict = std::max(verdict, judge_seam(prism, edge, hit.normal));
+    }
+  }
+  return verdict;
+}
+
+// Turns a hit on a seam into a contact of the same point of the shape with the prism's top.
+std::optional<Contact> level(const Prism& prism, const Contact& hit, double clearance,
+                             double margin) {
+  if (margin - clearance > kGrazeRatio * (margin - hit.distance) + kSlack) return std::nullopt;
+  // The point is taken on the shape as grown by its half of the margin.
+  const Vec3 grown = hit.on_second() - hit.normal * (margin / 2);
+  const double distance = dot(grown - prism.top[0], prism.normal) + margin / 2;
+  if (!(distance < margin)) return std::nullopt;
+  const Contact contact =
+      contact_from_second(grown + prism.normal * (margin / 2), prism.normal, distance);
+  for (int edge = 0; edge < 3; ++edge) {
+    if (!within_slack(prism, edge, contact.on_first(), 1)) return std::nullopt;
+  }
+  return contact;
+}
+
+// Neighbouring prisms find much the same contact where they meet. The deeper one stays.
+void add_if_new(const Contact& contact, const Visitor& visitor, Contacts& contacts) {
+  const double near = kSamePlace * visitor.convex.shape.bounding_radius;
+  for (Contact& known : contacts) {
+    if (squared_length(known.position - contact.position) <= near * near &&
+        dot(known.normal, contact.normal) > kSameNormalCosine) {
+      if (contact.distance < known.distance) known = contact;
+      return;
+    }
+  }
+  contacts.push_back(contact);
+}
+
+Vec3 nearest_on_top(const Prism& prism, const Vec3& point) {
+  Vec3 nearest = point - prism.normal * dot(point - prism.top[0], prism.normal);
+  double least = kInfinity;
+  for (int edge = 0; edge < 3; ++edge) {
+    const Vec3 along = prism.top[next(edge)] - prism.top[edge];
+    const Vec3 offset = point - prism.top[edge];
+    if (dot(cross(along, offset), prism.normal) >= 0) continue;
+    const Vec3 step = along * std::clamp(dot(offset, along) / squared_length(along), 0.0, 1.0);
+    if (squared_length(offset - step) < least) {
+      least = squared_length(offset - step);
+      nearest = prism.top[edge] + step;
+    }
+  }
+  return nearest;
+}
+
+// The closed form for a sphere. False if the top is not the part of the prism nearest its centre.
+bool collide_sphere(const Prism& prism, const Visitor& sphere, double clearance,
+                    Contacts& contacts) {
+  const double radius = sphere.convex.shape.radius;
+  const Vec3 nearest = nearest_on_top(prism, sphere.convex.place.origin);
+  const Vec3 gap = sphere.convex.place.origin - nearest;
+  if (!(clearance + radius > 1e-9 && gap.z > 0)) return false;
+  const double distance = length(gap);
+  if (!(distance - radius < sphere.margin)) return true;
+  std::optional<Contact> hit = contact_from_first(nearest, gap / distance, distance - radius);
+  const Verdict verdict = judge(prism, *hit);
+  if (verdict == Verdict::kLevel) hit = level(prism, *hit, clearance, sphere.margin);
+  if (hit && verdict != Verdict::kDrop) add_if_new(*hit, sphere, contacts);
+  return true;
+}
+
+void collide_convex(const Prism& prism, const Topology& topology, const Visitor& visitor,
+                    double clearance, Contacts& contacts) {
+  // Vertices are about the middle of the top, which is where GJK starts from.
+  const Vec3 middle = (prism.top[0] + prism.top[1] + prism.top[2]) / 3;
+  std::array<Vec3, kPrismVertices> vertices;
+  std::array<Vec3, 5> normals{prism.normal, Vec3{0, 0, -1}};
+  for (int k = 0; k < 3; ++k) {
+    vertices[k] = prism.top[k] - middle;
+    vertices[3 + k] = {vertices[k].x, vertices[k].y, prism.base - middle.z};
+    normals[2 + k] = normalized(cross(prism.top[next(k)] - prism.top[k], unit_axis(2)));
+  }
+  const Shape shape{.core = Core::kPrism,
+                    .topology = &topology,
+                    .normals = normals.data(),
+                    .vertices = vertices.data()};
+  const Convex solid{shape, {.origin = middle}};
+  std::optional<Approach> approach = closest_approach(solid, visitor.convex, visitor.margin);
+  if (!approach) return;
+  const Verdict verdict = judge(prism, approach->contact);
+  if (verdict == Verdict::kDrop) return;
+  if (verdict == Verdict::kLevel) {
+    const std::optional<Contact> levelled =
+        level(prism, approach->contact, clearance, visitor.margin);
+    if (!levelled) return;
+    approach.emplace().contact = *levelled;
+    for (int k = 0; k < 3; ++k) approach->first.push_back(k);
+    approach->second.push_back(visitor.convex.support(-prism.normal).vertex);
+  }
+  Contacts patch;
+  if (visitor.patches) {
+    add_patch(solid, visitor.convex, *approach, visitor.margin, patch);
+  } else {
+    patch.push_back(approach->contact);
+  }
+  for (const Contact& contact : patch) add_if_new(contact, visitor, contacts);
+}
+
+}  // namespace
+
+Topology prism_topology() {
+  return {kPrismVertices, {{0, 1, 2}, {5, 4, 3}, {0, 3, 4, 1}, {1, 4, 5, 2}, {2, 5, 3, 0}}};
+}
+
+void collide_prism(const Prism& prism, const Topology& topology, const Visitor& visitor,
+                   double clearance, Contacts& contacts) {
+  const bool sphere = visitor.convex.shape.core == Core::kPoint;
+  if (sphere && collide_sphere(prism, visitor, clearance, contacts)) return;
+  collide_convex(prism, topology, visitor, clearance, contacts);
+}
+
+}  // namespace abreast::narrow
