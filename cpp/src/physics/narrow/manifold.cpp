@@ -55,19 +55,19 @@ struct Side {
   Faces faces = faces_around(convex, feature, outward);
 };
 
-// The edges that hold the whole of the side's feature.
-void find_edges(const Side& side, Edges& edges) {
-  const auto& [shape, place] = side.convex;
+// The edges that hold the whole of the side's feature. Of a cylinder, the line of its wall that
+// is farthest along `outward`.
+Edges edges_around(const Side& side, const Vec3& outward) {
+  const Shape& shape = side.convex.shape;
+  const Placement& place = side.convex.place;
+  Edges edges;
   if (!shape.topology) {
-    const Vec3 local = place.turn_back(side.outward);
-    const Vec3 rim = normalized({local.x, local.y, 0}) * shape.half.x;
+    const Vec3 rim = local_support(shape, place.turn_back(outward)).point;
     edges.push_back({place.to_outer({rim.x, rim.y, -shape.half.z}),
                      place.to_outer({rim.x, rim.y, shape.half.z})});
-    return;
+    return edges;
   }
-  const auto corner = [&](int vertex) {
-    return side.convex.place.to_outer(side.convex.shape.vertex(vertex));
-  };
+  const auto corner = [&](int vertex) { return place.to_outer(shape.vertex(vertex)); };
   const Vec3 start = corner(side.feature[0]);
   if (side.feature.size() == 2) {
     edges.push_back({start, corner(side.feature[1])});
@@ -76,6 +76,7 @@ void find_edges(const Side& side, Edges& edges) {
       edges.push_back({start, corner(end)});
     }
   }
+  return edges;
 }
 
 void trace_face(const Convex& convex, int face, Polygon& polygon) {
@@ -134,24 +135,22 @@ bool face_on_face(const Side& pressed, const Side& owner, double margin, Contact
 
 // Returns whether an edge of `pressed` lies against a face of `owner`.
 bool edge_on_face(const Side& pressed, const Side& owner, double margin, Contacts& contacts) {
-  Edges edges;
-  find_edges(pressed, edges);
   const Face* reference = nullptr;
-  const Edge* incident = nullptr;
+  Edge incident{};
   double best = kFlushSine;
   for (const Face& face : owner.faces) {
     if (dot(face.normal, owner.outward) < kFlushCosine) continue;
-    for (const Edge& edge : edges) {
+    for (const Edge& edge : edges_around(pressed, -face.normal)) {
       const double sine = std::abs(dot(normalized(edge[1] - edge[0]), face.normal));
       if (sine >= best) continue;
       best = sine;
       reference = &face;
-      incident = &edge;
+      incident = edge;
     }
   }
   if (!reference) return false;
   Polygon segment;
-  for (const Vec3& end : *incident) segment.push_back(end);
+  for (const Vec3& end : incident) segment.push_back(end);
   press_on_face(owner, *reference, segment, reference->normal, pressed.convex.shape.radius, margin,
                 contacts);
   return true;

@@ -11,8 +11,20 @@ constexpr double kSlack = 1e-5;  // (m)
 // A hit is only a graze if the shape is this many times deeper in the top's plane than in the
 // prism.
 constexpr double kGrazeRatio = 7;
+constexpr double kRidgeDrop = 1e-9;  // the least fall beyond an edge that makes it a ridge (m)
+constexpr double kWallSlope = 1e-3;  // a normal that rises less than this is a wall's
 constexpr double kSamePlace = 1e-3;  // of the shape's bounding radius
 constexpr double kSameNormalCosine = 0.99;
+
+struct Prism {
+  const Grid& grid;
+  GridTriangle triangle;
+  std::array<Vec3, 3> top = grid.corners(triangle);
+  Vec3 normal = normalized(cross(top[1] - top[0], top[2] - top[0]));
+  Vec3 deepest{};  // the visitor's lowest point along the normal
+
+  double height_of(const Vec3& point) const { return dot(point - top[0], normal); }
+};
 
 int next(int corner) { return corner == 2 ? 0 : corner + 1; }
 
@@ -29,17 +41,17 @@ enum class Verdict { kKeep, kLevel, kDrop };  // from the mildest
 
 // For a hit on `edge` whose normal leans out across it.
 Verdict judge_seam(const Prism& prism, int edge, const Vec3& normal) {
-  const std::optional<Vec3>& across = prism.across[edge];
+  const std::optional<Vec3> across = prism.grid.across(prism.triangle, edge);
   if (!across) return Verdict::kKeep;
   const Vec3 along = prism.top[next(edge)] - prism.top[edge];
   const Vec3 neighbour_normal = cross(*across - prism.top[edge], along);
-  if (dot(*across - prism.top[edge], prism.normal) < -1e-9) {
+  if (prism.height_of(*across) < -kRidgeDrop) {
     // A ridge is a true edge, for the normals between those of its two faces.
     return dot(cross(along, neighbour_normal), normal) <= 0 ? Verdict::kKeep : Verdict::kLevel;
   }
   const bool flat =
       dot(neighbour_normal, prism.normal) > kParallelCosine * length(neighbour_normal);
-  return flat && normal.z > 1e-3 ? Verdict::kDrop : Verdict::kLevel;
+  return flat && normal.z > kWallSlope ? Verdict::kDrop : Verdict::kLevel;
 }
 
 Verdict judge(const Prism& prism, const Contact& hit) {
@@ -56,20 +68,24 @@ Verdict judge(const Prism& prism, const Contact& hit) {
   return verdict;
 }
 
-// Turns a hit on a seam into a contact of the same point of the shape with the prism's top.
-std::optional<Contact> level(const Prism& prism, const Contact& hit, double clearance,
-                             double margin) {
-  if (margin - clearance > kGrazeRatio * (margin - hit.distance) + kSlack) return std::nullopt;
-  // The point is taken on the shape as grown by its half of the margin.
-  const Vec3 grown = hit.on_second() - hit.normal * (margin / 2);
-  const double distance = dot(grown - prism.top[0], prism.normal) + margin / 2;
-  if (!(distance < margin)) return std::nullopt;
-  const Contact contact =
-      contact_from_second(grown + prism.normal * (margin / 2), prism.normal, distance);
+// The contact of a point of the shape with the top, if it is over the top.
+std::optional<Contact> press_on_top(const Prism& prism, const Vec3& point, double margin) {
+  const Contact contact = contact_from_second(point, prism.normal, prism.height_of(point));
+  if (!(contact.distance < margin)) return std::nullopt;
   for (int edge = 0; edge < 3; ++edge) {
     if (!within_slack(prism, edge, contact.on_first(), 1)) return std::nullopt;
   }
   return contact;
+}
+
+// Turns a hit on a seam into a contact with the top: of the shape's deepest point if that is over
+// the top, else of the point that was hit.
+std::optional<Contact> level(const Prism& prism, const Contact& hit, double margin) {
+  if (const auto contact = press_on_top(prism, prism.deepest, margin)) return contact;
+  const double depth = margin - prism.height_of(prism.deepest);
+  if (depth > kGrazeRatio * (margin - hit.distance) + kSlack) return std::nullopt;
+  // The point is taken on the shape as grown by its half of the margin, and shrunk back upwards.
+  return press_on_top(prism, hit.on_second() + (prism.normal - hit.normal) * (margin / 2), margin);
 }
 
 // Neighbouring prisms find much the same contact where they meet. The deeper one stays.
@@ -86,7 +102,7 @@ void add_if_new(const Contact& contact, const Visitor& visitor, Contacts& contac
 }
 
 Vec3 nearest_on_top(const Prism& prism, const Vec3& point) {
-  Vec3 nearest = point - prism.normal * dot(point - prism.top[0], prism.normal);
+  Vec3 nearest = point - prism.normal * prism.height_of(point);
   double least = kInfinity;
   for (int edge = 0; edge < 3; ++edge) {
     const Vec3 along = prism.top[next(edge)] - prism.top[edge];
@@ -102,30 +118,29 @@ Vec3 nearest_on_top(const Prism& prism, const Vec3& point) {
 }
 
 // The closed form for a sphere. False if the top is not the part of the prism nearest its centre.
-bool collide_sphere(const Prism& prism, const Visitor& sphere, double clearance,
-                    Contacts& contacts) {
+bool collide_sphere(const Prism& prism, const Visitor& sphere, Contacts& contacts) {
   const double radius = sphere.convex.shape.radius;
   const Vec3 nearest = nearest_on_top(prism, sphere.convex.place.origin);
   const Vec3 gap = sphere.convex.place.origin - nearest;
-  if (!(clearance + radius > 1e-9 && gap.z > 0)) return false;
+  if (!(prism.height_of(sphere.convex.place.origin) > 1e-9 && gap.z > 0)) return false;
   const double distance = length(gap);
   if (!(distance - radius < sphere.margin)) return true;
   std::optional<Contact> hit = contact_from_first(nearest, gap / distance, distance - radius);
   const Verdict verdict = judge(prism, *hit);
-  if (verdict == Verdict::kLevel) hit = level(prism, *hit, clearance, sphere.margin);
+  if (verdict == Verdict::kLevel) hit = level(prism, *hit, sphere.margin);
   if (hit && verdict != Verdict::kDrop) add_if_new(*hit, sphere, contacts);
   return true;
 }
 
 void collide_convex(const Prism& prism, const Topology& topology, const Visitor& visitor,
-                    double clearance, Contacts& contacts) {
+                    Contacts& contacts) {
   // Vertices are about the middle of the top, which is where GJK starts from.
   const Vec3 middle = (prism.top[0] + prism.top[1] + prism.top[2]) / 3;
   std::array<Vec3, kPrismVertices> vertices;
   std::array<Vec3, 5> normals{prism.normal, Vec3{0, 0, -1}};
   for (int k = 0; k < 3; ++k) {
     vertices[k] = prism.top[k] - middle;
-    vertices[3 + k] = {vertices[k].x, vertices[k].y, prism.base - middle.z};
+    vertices[3 + k] = {vertices[k].x, vertices[k].y, prism.grid.base - middle.z};
     normals[2 + k] = normalized(cross(prism.top[next(k)] - prism.top[k], unit_axis(2)));
   }
   const Shape shape{.core = Core::kPrism,
@@ -138,8 +153,7 @@ void collide_convex(const Prism& prism, const Topology& topology, const Visitor&
   const Verdict verdict = judge(prism, approach->contact);
   if (verdict == Verdict::kDrop) return;
   if (verdict == Verdict::kLevel) {
-    const std::optional<Contact> levelled =
-        level(prism, approach->contact, clearance, visitor.margin);
+    const std::optional<Contact> levelled = level(prism, approach->contact, visitor.margin);
     if (!levelled) return;
     approach.emplace().contact = *levelled;
     for (int k = 0; k < 3; ++k) approach->first.push_back(k);
@@ -160,11 +174,16 @@ Topology prism_topology() {
   return {kPrismVertices, {{0, 1, 2}, {5, 4, 3}, {0, 3, 4, 1}, {1, 4, 5, 2}, {2, 5, 3, 0}}};
 }
 
-void collide_prism(const Prism& prism, const Topology& topology, const Visitor& visitor,
-                   double clearance, Contacts& contacts) {
-  const bool sphere = visitor.convex.shape.core == Core::kPoint;
-  if (sphere && collide_sphere(prism, visitor, clearance, contacts)) return;
-  collide_convex(prism, topology, visitor, clearance, contacts);
+void collide_prism(const Grid& grid, const GridTriangle& triangle, const Topology& topology,
+                   const Visitor& visitor, Contacts& contacts) {
+  const auto& [shape, place] = visitor.convex;
+  const bool sphere = shape.core == Core::kPoint;
+  Prism prism{grid, triangle};
+  const Vec3 core = sphere ? place.origin : visitor.convex.support(-prism.normal).point;
+  prism.deepest = core - prism.normal * shape.radius;
+  if (!(prism.height_of(prism.deepest) < visitor.margin)) return;
+  if (sphere && collide_sphere(prism, visitor, contacts)) return;
+  collide_convex(prism, topology, visitor, contacts);
 }
 
 }  // namespace abreast::narrow

@@ -2,22 +2,11 @@
 // the terrain but seams with its neighbours, and must not push sideways.
 #pragma once
 
-#include <optional>
-
 #include "physics/narrow/contact.h"
 #include "physics/narrow/convex.h"
+#include "physics/narrow/grid.h"
 
 namespace abreast::narrow {
-
-struct Prism {
-  std::array<Vec3, 3> top;  // anticlockwise seen from above; edge k runs from corner k to the next
-  Vec3 normal;              // of the top
-  double base;              // the height of the bottom
-  // For each edge, the third corner of the triangle across it; nothing at the field's border.
-  std::array<std::optional<Vec3>, 3> across;
-};
-
-Topology prism_topology();
 
 // What is collided with each prism in turn, placed in the field's frame.
 struct Visitor {
@@ -26,8 +15,11 @@ struct Visitor {
   bool patches;  // whether a prism may give several contacts
 };
 
-// `clearance` is the signed distance of the visitor from the plane of the prism's top.
-void collide_prism(const Prism& prism, const Topology& topology, const Visitor& visitor,
-                   double clearance, Contacts& contacts);
+// The same for every prism.
+Topology prism_topology();
+
+// Adds the prism's contacts, but for those that its neighbours have added.
+void collide_prism(const Grid& grid, const GridTriangle& triangle, const Topology& topology,
+                   const Visitor& visitor, Contacts& contacts);
 
 }  // namespace abreast::narrow

@@ -5,97 +5,93 @@
 namespace abreast::narrow {
 namespace {
 
-// Columns and rows from a cell's least corner.
-struct Offset {
-  int column;
-  int row;
-};
-
-// A cell is cut along the diagonal from its least corner. For each half: the corners of the
-// triangle, and the corner across each of its edges.
-constexpr Offset kCorners[2][3] = {{{0, 0}, {1, 1}, {0, 1}}, {{0, 0}, {1, 0}, {1, 1}}};
-constexpr Offset kAcross[2][3] = {{{1, 0}, {1, 2}, {-1, 0}}, {{0, -1}, {2, 1}, {0, 1}}};
-
 struct Bounds {
   Vec3 low;
   Vec3 high;
 };
 
+// Of the shape, grown by the margin.
 Bounds bounds_of(const Visitor& visitor) {
-  const Convex& convex = visitor.convex;
-  Bounds bounds{convex.place.origin, convex.place.origin};
-  if (convex.shape.core != Core::kPoint) {
-    for (int k = 0; k < 3; ++k) {
-      bounds.low[k] = convex.support(-unit_axis(k)).point[k];
-      bounds.high[k] = convex.support(unit_axis(k)).point[k];
-    }
+  const auto& [shape, place] = visitor.convex;
+  Vec3 reach = Vec3{1, 1, 1} * (shape.radius + visitor.margin);
+  if (shape.core != Core::kPoint) {
+    for (int k = 0; k < 3; ++k) reach = reach + absolute(place.axes[k]) * shape.half[k];
   }
-  const Vec3 padding = Vec3{1, 1, 1} * (convex.shape.radius + visitor.margin);
-  return {bounds.low - padding, bounds.high + padding};
+  return {place.origin - reach, place.origin + reach};
 }
 
-// The cell that holds `place`, or the nearest one, among `count` vertices.
-int cell_at(double place, int count) {
-  return place > 0 ? static_cast<int>(std::min(place, count - 2.0)) : 0;
+// Whether a ball may reach a prism. It needs no square root, and passes little more than the
+// triangles that the ball touches.
+bool ball_may_reach(const Grid& grid, const GridTriangle& triangle, const Vec3& centre,
+                    double radius) {
+  const auto [column, row, half] = triangle;
+  const Vec3 corner = grid.vertex(column, row);
+  const Vec3 offset = centre - corner;
+  const double middle = grid.height(column + half, row + 1 - half);
+  const double first_rise = middle - corner.z;
+  const double second_rise = grid.height(column + 1, row + 1) - middle;
+  const double slope_x = (half ? first_rise : second_rise) * grid.density.x;
+  const double slope_y = (half ? second_rise : first_rise) * grid.density.y;
+  const double above = offset.z - slope_x * offset.x - slope_y * offset.y;
+  const double squared_slope = slope_x * slope_x + slope_y * slope_y;
+  // So low a centre may be nearer to a wall than to the top.
+  if (above <= 0 || above * above <= squared_slope * radius * radius) return true;
+
+  // The foot of the perpendicular from the centre, and how far it is outside the triangle.
+  const double share = above / (1 + squared_slope);
+  const double x = offset.x + slope_x * share;
+  const double y = offset.y + slope_y * share;
+  const double past_diagonal = (y * grid.density.y - x * grid.density.x) * grid.diagonal_spacing;
+  const double outside = half ? std::max({0.0, -y, x - grid.step.x, past_diagonal})
+                              : std::max({0.0, -x, y - grid.step.y, -past_diagonal});
+  return above * share + outside * outside < radius * radius;
+}
+
+// Whether a prism may reach the box around the shape, going by the planes of the box's faces. Only
+// the part of the prism above `lowest` can.
+bool box_may_reach(const std::array<Vec3, 3>& top, const Visitor& visitor, double lowest) {
+  const auto& [shape, place] = visitor.convex;
+  if (std::max({top[0].z, top[1].z, top[2].z}) < lowest) return false;
+  for (int k = 0; k < 3; ++k) {
+    const Vec3& axis = place.axes[k];
+    double least = kInfinity;
+    double most = -kInfinity;
+    for (const Vec3& corner : top) {
+      const double upper = dot(corner - place.origin, axis);
+      const double lower = upper - std::max(0.0, corner.z - lowest) * axis.z;
+      least = std::min({least, upper, lower});
+      most = std::max({most, upper, lower});
+    }
+    const double reach = shape.half[k] + shape.radius + visitor.margin;
+    if (least > reach || most < -reach) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
 Terrain::Terrain(std::shared_ptr<const HeightField> field)
-    : field_(std::move(field)),
-      prism_topology_(prism_topology()),
-      half_{field_->size[0], field_->size[1], field_->size[2]},
-      step_x_(2 * half_.x / (field_->columns - 1)),
-      step_y_(2 * half_.y / (field_->rows - 1)) {}
-
-double Terrain::height(int column, int row) const {
-  return field_->heights[static_cast<size_t>(row) * field_->columns + column] * half_.z;
-}
-
-Vec3 Terrain::vertex(int column, int row) const {
-  return {column * step_x_ - half_.x, row * step_y_ - half_.y, height(column, row)};
-}
-
-std::optional<Vec3> Terrain::vertex_if_any(int column, int row) const {
-  if (column < 0 || column >= field_->columns || row < 0 || row >= field_->rows) return {};
-  return vertex(column, row);
-}
-
-void Terrain::collide_triangle(int column, int row, int half, const Visitor& visitor, double lowest,
-                               Contacts& contacts) const {
-  Prism prism;
-  for (int k = 0; k < 3; ++k) {
-    prism.top[k] = vertex(column + kCorners[half][k].column, row + kCorners[half][k].row);
-  }
-  const auto& [a, b, c] = prism.top;
-  if (std::max({a.z, b.z, c.z}) < lowest) return;
-  prism.normal = normalized(cross(b - a, c - a));
-  const Convex& convex = visitor.convex;
-  const Vec3 deepest =
-      convex.shape.core == Core::kPoint ? convex.place.origin : convex.support(-prism.normal).point;
-  const double clearance = dot(deepest - a, prism.normal) - convex.shape.radius;
-  if (!(clearance < visitor.margin)) return;
-
-  prism.base = -field_->size[3];
-  for (int k = 0; k < 3; ++k) {
-    prism.across[k] = vertex_if_any(column + kAcross[half][k].column, row + kAcross[half][k].row);
-  }
-  collide_prism(prism, prism_topology_, visitor, clearance, contacts);
-}
+    : field_(std::move(field)), grid_(*field_), prism_topology_(prism_topology()) {}
 
 void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
   const auto [low, high] = bounds_of(visitor);
-  const bool near = low.x <= half_.x && high.x >= -half_.x && low.y <= half_.y &&
-                    high.y >= -half_.y && low.z <= half_.z && high.z >= -field_->size[3];
+  const bool near = low.z <= grid_.size.z && high.z >= grid_.base && low.x <= grid_.size.x &&
+                    high.x >= -grid_.size.x && low.y <= grid_.size.y && high.y >= -grid_.size.y;
   if (!near) return;
-  const int first_column = cell_at((low.x + half_.x) / step_x_, field_->columns);
-  const int last_column = cell_at((high.x + half_.x) / step_x_, field_->columns);
-  const int first_row = cell_at((low.y + half_.y) / step_y_, field_->rows);
-  const int last_row = cell_at((high.y + half_.y) / step_y_, field_->rows);
-  for (int row = first_row; row <= last_row; ++row) {
+  const auto& [shape, place] = visitor.convex;
+  const int first_column = grid_.column_at(low.x);
+  const int last_column = grid_.column_at(high.x);
+  const int last_row = grid_.row_at(high.y);
+  for (int row = grid_.row_at(low.y); row <= last_row; ++row) {
     for (int column = first_column; column <= last_column && !contacts.full(); ++column) {
-      collide_triangle(column, row, 0, visitor, low.z, contacts);
-      collide_triangle(column, row, 1, visitor, low.z, contacts);
+      for (int half = 0; half < 2; ++half) {
+        const GridTriangle triangle{column, row, half};
+        const bool may_reach =
+            shape.core == Core::kPoint
+                ? ball_may_reach(grid_, triangle, place.origin, shape.radius + visitor.margin)
+                : box_may_reach(grid_.corners(triangle), visitor, low.z);
+        if (may_reach) collide_prism(grid_, triangle, prism_topology_, visitor, contacts);
+      }
     }
   }
 }
