@@ -23,8 +23,11 @@ endif()
 
 include(cmake/modules.cmake)
 include(third_party/search_paths.cmake)
+include(third_party/carry.cmake)
 include(third_party/eigen.cmake)
+include(third_party/qhull.cmake)
 include(third_party/tinyxml2.cmake)
+include(third_party/zlib.cmake)
 
 add_subdirectory(cpp/src)
 if(ABREAST_BUILD_PYTHON)

@@ -4,7 +4,10 @@
 
 #include "abreast/simd.h"
 
+void bind_model(pybind11::module_& module);
+
 PYBIND11_MODULE(_core, module) {
+  bind_model(module);
   module.def("instruction_set", &abreast::instruction_set);
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
 }

@@ -1,10 +1,13 @@
 add_subdirectory(base)
 add_subdirectory(simd)
+add_subdirectory(model)
+add_subdirectory(formats)
 add_subdirectory(physics/narrow)
 add_subdirectory(buffers)
 
 add_library(abreast INTERFACE)
 add_library(abreast::abreast ALIAS abreast)
 target_link_libraries(abreast INTERFACE abreast_simd)
+target_link_libraries(abreast INTERFACE abreast_formats)
 target_link_libraries(abreast INTERFACE abreast_buffers)
 target_link_libraries(abreast INTERFACE abreast_narrow)

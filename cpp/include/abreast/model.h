@@ -62,4 +62,13 @@ class Model {
   std::shared_ptr<const ModelData> data_;
 };
 
+// For the library's own tests and tools. It may change in any release.
+namespace detail {
+
+// The numbers of a compiled model, such as "bodies.mass", with one row for each element.
+using Fields = std::map<std::string, std::vector<std::vector<double>>>;
+Fields fields(const Model& model);
+
+}  // namespace detail
+
 }  // namespace abreast

@@ -78,6 +78,7 @@ struct Body {
   double mass = 0;
   Vector3 inertia{};  // principal moments
   double gravcomp = 0;
+  bool may_be_simple = true;           // MJCF's `simple`, which bears on invweight0
   std::array<double, 2> invweight0{};  // derived: mean inverse inertia at qpos0, linear and angular
 };
 
@@ -95,6 +96,8 @@ struct Joint {
   Softness limit_softness;
   Range actuator_force_range;
   bool actuator_gravcomp = false;
+  // As a URDF file states it. It is for controllers: the physics does not enforce it.
+  double speed_limit = std::numeric_limits<double>::infinity();
 };
 
 struct Dof {
@@ -126,6 +129,9 @@ struct Site {
   Pose pose;  // in the body's frame
   Vector3 size{};
 };
+
+constexpr double kLeastFriction =
+    1e-5;  // a contact's coefficients are raised to this, as in MuJoCo
 
 // Two geoms that may touch. Contact forces act from geom1 on geom2.
 struct ContactPair {
@@ -220,6 +226,8 @@ struct Keyframe {
   std::vector<double> mocap_quat;
 };
 
+struct ModelFiles;
+
 struct ModelData {
   std::string name;
   Options options;
@@ -244,6 +252,7 @@ struct ModelData {
   std::vector<Sensor> sensors;
   std::vector<Keyframe> keyframes;
   std::vector<std::string> notes;
+  std::shared_ptr<const ModelFiles> files;  // what it was read from; only `formats` looks inside
 };
 
 // Recomputes the fields marked "derived" from masses, inertias and armatures. Throws ModelError if

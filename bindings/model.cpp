@@ -1,0 +1,62 @@
+// abreast.Model and abreast.ModelError.
+#include "abreast/model.h"
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+#include <optional>
+
+namespace py = pybind11;
+using abreast::Model;
+
+namespace {
+
+using Folders = decltype(abreast::UrdfOptions::package_dirs);
+
+Model load(const std::filesystem::path& path, bool floating_base, bool ground, bool self_collision,
+           const std::optional<Folders>& package_dirs) {
+  return Model::load(path,
+                     {floating_base, ground, self_collision, package_dirs.value_or(Folders{})});
+}
+
+py::array_t<double> qpos0(const Model& model) {
+  return py::array_t<double>(model.nq(), model.qpos0().data());
+}
+
+py::str describe(const Model& model) {
+  return py::str("<abreast.Model nq={} nv={} nu={}>").format(model.nq(), model.nv(), model.nu());
+}
+
+}  // namespace
+
+void bind_model(py::module_& module) {
+  auto& error = py::register_exception<abreast::ModelError>(module, "ModelError", PyExc_ValueError);
+  error.attr("__module__") = "abreast";
+  error.doc() = "A robot file that cannot be simulated. The message names file, line and cause.";
+
+  py::class_<Model> model(module, "Model",
+                          "A robot or scene. Immutable; sizes, orders and units are MuJoCo's.");
+  model.attr("__module__") = "abreast";
+  model
+      .def_static("load", &load, py::arg("path"), py::kw_only(), py::arg("floating_base") = false,
+                  py::arg("ground") = false, py::arg("self_collision") = false,
+                  py::arg("package_dirs") = py::none(), py::call_guard<py::gil_scoped_release>(),
+                  "Read an MJCF or URDF file. The keywords are for URDF. Raises ModelError.")
+      .def_property_readonly("nq", &Model::nq, "The size of qpos.")
+      .def_property_readonly("nv", &Model::nv, "The size of qvel.")
+      .def_property_readonly("nu", &Model::nu, "The size of ctrl.")
+      .def_property_readonly("timestep", &Model::timestep, "In seconds.")
+      .def_property_readonly("qpos0", &qpos0, "A copy of the reference configuration.")
+      .def_property_readonly("joint_names", &Model::joint_names)
+      .def_property_readonly("body_names", &Model::body_names)
+      .def_property_readonly("actuator_names", &Model::actuator_names)
+      .def_property_readonly("sensor_names", &Model::sensor_names)
+      .def_property_readonly("notes", &Model::notes,
+                             "All that the loader repaired, inferred or ignored.")
+      .def("_fields", &abreast::detail::fields)
+      .def("__repr__", &describe)
+      .def(py::pickle([](const Model& self) { return py::bytes(self.to_archive()); },
+                      [](const py::bytes& archive) { return Model::from_archive(archive); }));
+}

@@ -1,0 +1,72 @@
+#include "formats/files.h"
+
+#include <algorithm>
+#include <fstream>
+
+#include "model/limits.h"
+
+namespace abreast {
+
+FileReader::FileReader(ModelFiles files, bool use_disk)
+    : files_(std::move(files)), use_disk_(use_disk) {}
+
+bool FileReader::exists(const Path& path) {
+  std::error_code ignored;
+  // Regular files only: a pipe or a device might never end.
+  if (use_disk_ && std::filesystem::is_regular_file(path, ignored)) files_.present.insert(path);
+  return files_.present.contains(path);
+}
+
+Search FileReader::find(const std::vector<Path>& candidates) {
+  std::set<Path> tried;
+  std::string places;
+  for (const Path& candidate : candidates) {
+    const Path path = candidate.lexically_normal();
+    if (!tried.insert(path).second) continue;
+    if (exists(path)) return {path, ""};
+    // The two differ if ".." follows a symbolic link.
+    if (path != candidate && exists(candidate)) return {candidate, ""};
+    places += (places.empty() ? "looked for " : ", ") + path.string();
+  }
+  return {std::nullopt, places};
+}
+
+const std::string& FileReader::read(const Path& path, std::size_t most_bytes, const Source& user) {
+  const auto known = files_.contents.find(path);
+  std::error_code error;
+  const bool held = known != files_.contents.end();
+  if (!held && !(use_disk_ && exists(path))) user.fail("there is no file " + path.string());
+  const std::size_t size = held ? known->second.size() : std::filesystem::file_size(path, error);
+  if (error) user.fail("cannot read " + path.string() + ": " + error.message());
+  user.check_limit(size, most_bytes, "bytes in " + path.filename().string());
+  total_bytes_ += size;
+  user.check_limit(total_bytes_, limits::kTotalBytes, "bytes in all files");
+  if (held) return known->second;
+
+  std::string bytes(size, '\0');
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream.read(bytes.data(), static_cast<std::streamsize>(size))) {
+    user.fail("cannot read " + path.string());
+  }
+  return files_.contents[path] = std::move(bytes);
+}
+
+Source FileReader::source(const Path& path) const {
+  return {path.lexically_normal().lexically_relative(folder().lexically_normal()).string(), 0, ""};
+}
+
+Path path_from(std::string text, const Source& source) {
+  source.check_limit(text.size(), limits::kPathBytes, "bytes in a path");
+  std::ranges::replace(text, '\\', '/');
+  return text;
+}
+
+std::string lower_case_extension(const Path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return extension;
+}
+
+}  // namespace abreast

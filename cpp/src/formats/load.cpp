@@ -1,0 +1,60 @@
+// The members of Model that touch files.
+#include "formats/archive.h"
+#include "formats/mjcf/mjcf.h"
+#include "model/limits.h"
+
+namespace abreast {
+namespace {
+
+// The robot as one MJCF tree.
+MjcfDocument read_document(FileReader& reader) {
+  const Path& main = reader.files().main;
+  const Source file = reader.source(main);
+  std::size_t elements = 0;
+  XmlElement root = parse_xml(reader.read(main, limits::kXmlBytes, file), file, elements);
+  if (root.name != "mujoco") {
+    root.source.fail("a robot file starts with <mujoco> (MJCF) or <robot> (URDF)");
+  }
+  const UrdfOptions& options = reader.files().options;
+  if (options.floating_base || options.ground || options.self_collision ||
+      !options.package_dirs.empty()) {
+    file.fail(
+        "floating_base, ground, self_collision and package_dirs are for URDF; an MJCF file says "
+        "these things itself");
+  }
+  return assemble_mjcf(std::move(root), reader, elements);
+}
+
+Model read_model(FileReader reader) {
+  const MjcfDocument document = read_document(reader);
+  auto data = std::make_shared<ModelData>(compile(read_mjcf(document, reader)));
+  data->files = std::make_shared<const ModelFiles>(reader.release());
+  return Model(std::move(data));
+}
+
+Path absolute_path(const Path& path) {
+  std::error_code ignored;
+  return path.empty() ? std::filesystem::current_path(ignored)
+                      : std::filesystem::absolute(path, ignored);
+}
+
+const ModelFiles& files_of(const ModelData& data) {
+  if (!data.files) throw ModelError("this model was not read from a file");
+  return *data.files;
+}
+
+}  // namespace
+
+Model Model::load(const Path& path, const UrdfOptions& options) {
+  ModelFiles files{absolute_path(path), options, {}, {}};
+  for (auto& [name, folder] : files.options.package_dirs) folder = absolute_path(folder);
+  return read_model(FileReader(std::move(files), true));
+}
+
+Model Model::from_archive(const std::string& archive) {
+  return read_model(FileReader(read_archive(archive), false));
+}
+
+std::string Model::to_archive() const { return write_archive(files_of(*data_)); }
+
+}  // namespace abreast

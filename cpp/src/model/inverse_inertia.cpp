@@ -1,0 +1,146 @@
+#include "model/inverse_inertia.h"
+
+#include <Eigen/Core>
+
+#include "model/spatial.h"
+
+namespace abreast {
+namespace {
+
+using Vector6 = Eigen::Matrix<double, 6, 1>;
+using Matrix6 = Eigen::Matrix<double, 6, 6>;
+
+auto view(std::array<double, 6>& values) { return Eigen::Map<Vector6>(values.data()); }
+auto view(const std::array<double, 6>& values) { return Eigen::Map<const Vector6>(values.data()); }
+
+std::array<double, 6> stack(const Vector3& angular, const Vector3& linear) {
+  return {angular[0], angular[1], angular[2], linear[0], linear[1], linear[2]};
+}
+
+// The spatial force of a unit force along a world axis through a point.
+std::array<double, 6> push(const Vector3& point, int axis) {
+  const Vector3 direction = spatial::unit_axis(axis);
+  return stack(spatial::cross(point, direction), direction);
+}
+
+void add_inertia(Matrix6& sum, const Body& body, const Pose& frame) {
+  const spatial::Matrix3 axes = spatial::axes_of(frame.rotation);
+  for (int i = 0; i < 3; ++i) {
+    const Vector6 linear = view(push(frame.position, i));
+    const Vector6 angular = view(stack(axes[i], {}));
+    sum.noalias() += (body.mass * linear) * linear.transpose();
+    sum.noalias() += (body.inertia[i] * angular) * angular.transpose();
+  }
+}
+
+// The motion of a joint's `index`th degree of freedom, its body being at `pose`.
+std::array<double, 6> motion_of(const Joint& joint, int index, const Pose& pose) {
+  using namespace spatial;
+  if (joint.type == JointType::kFree && index < 3) return stack({}, unit_axis(index));
+  if (joint.type == JointType::kSlide) return stack({}, rotate(pose.rotation, joint.axis));
+  const Vector3 axis =
+      rotate(pose.rotation, joint.type == JointType::kHinge ? joint.axis : unit_axis(index % 3));
+  return stack(axis, cross(pose * joint.anchor, axis));
+}
+
+}  // namespace
+
+InverseInertia::InverseInertia(const ModelData& model)
+    : dofs_(model.dofs.size()), bodies_(model.bodies.size()) {
+  const std::vector<Placement> placements = place(model);
+  factorise(model, placements);
+  if (singular_dof_ < 0) find_diagonals(placements);
+}
+
+std::vector<InverseInertia::Placement> InverseInertia::place(const ModelData& model) {
+  using spatial::operator*;
+  std::vector<Pose> poses(model.bodies.size());
+  std::vector<Placement> placements(model.bodies.size());
+  int dof = 0;
+  for (int i = 1; i < std::ssize(model.bodies); ++i) {
+    const Body& body = model.bodies[i];
+    poses[i] = poses[body.parent] * body.pose;
+    placements[i].dof = placements[body.parent].dof;
+    if (placements[i].dof < 0) poses[i].position = {};
+    placements[i].inertial = poses[i] * body.inertial;
+    for (; dof < std::ssize(dofs_) && model.joints[model.dofs[dof].joint].body == i; ++dof) {
+      const Joint& joint = model.joints[model.dofs[dof].joint];
+      dofs_[dof].parent = model.dofs[dof].parent;
+      dofs_[dof].motion = motion_of(joint, dof - joint.dof_address, poses[i]);
+      placements[i].dof = dof;
+    }
+  }
+  return placements;
+}
+
+void InverseInertia::factorise(const ModelData& model, const std::vector<Placement>& placements) {
+  std::vector<Matrix6> articulated(dofs_.size(), Matrix6::Zero());
+  for (std::size_t i = 0; i < placements.size(); ++i) {
+    const auto& [frame, dof] = placements[i];
+    if (dof >= 0) add_inertia(articulated[dof], model.bodies[i], frame);
+  }
+  // A bound on the diagonal of each inertia before any cancellation, to tell a pivot from rounding.
+  std::vector<Vector6> scale(dofs_.size());
+  for (std::size_t i = 0; i < dofs_.size(); ++i) scale[i] = articulated[i].diagonal();
+
+  for (int i = static_cast<int>(dofs_.size()) - 1; i >= 0; --i) {
+    Axis& axis = dofs_[i];
+    const Vector6 motion = view(axis.motion);
+    const Vector6 force = articulated[i] * motion;
+    axis.pivot = motion.dot(force) + model.dofs[i].armature;
+    if (!(axis.pivot > 1e-14 * scale[i].dot(motion.cwiseAbs2()))) {
+      singular_dof_ = i;
+      return;
+    }
+    view(axis.reaction) = force / axis.pivot;
+    if (axis.parent < 0) continue;
+    articulated[axis.parent] += articulated[i] - view(axis.reaction) * force.transpose();
+    scale[axis.parent] += scale[i];
+  }
+}
+
+// The acceleration that a spatial force gives the link after each degree of freedom is W f, with
+// W = L' W_parent L + S S' / D and L = 1 - reaction S'.
+void InverseInertia::find_diagonals(const std::vector<Placement>& placements) {
+  std::vector<Matrix6> mobility(dofs_.size(), Matrix6::Zero());
+  for (std::size_t i = 0; i < dofs_.size(); ++i) {
+    Axis& axis = dofs_[i];
+    if (axis.parent >= 0) mobility[i] = mobility[axis.parent];
+    const Vector6 motion = view(axis.motion);
+    const Vector6 recoil = mobility[i] * view(axis.reaction);
+    axis.diagonal = 1 / axis.pivot + view(axis.reaction).dot(recoil);
+    mobility[i].noalias() += (axis.diagonal * motion - recoil) * motion.transpose();
+    mobility[i].noalias() -= motion * recoil.transpose();
+  }
+  for (std::size_t i = 0; i < placements.size(); ++i) {
+    const auto& [frame, dof] = placements[i];
+    if (dof < 0) continue;
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vector6 force = view(push(frame.position, axis));
+      bodies_[i][0] += std::max(0.0, force.dot(mobility[dof] * force)) / 3;
+      bodies_[i][1] += mobility[dof](axis, axis) / 3;
+    }
+  }
+}
+
+double InverseInertia::along(std::vector<double> row) const {
+  std::vector<Vector6> passed(dofs_.size(), Vector6::Zero());
+  double sum = 0;
+  for (int i = static_cast<int>(dofs_.size()) - 1; i >= 0; --i) {
+    const Axis& axis = dofs_[i];
+    row[i] -= view(axis.motion).dot(passed[i]);
+    sum += row[i] * row[i] / axis.pivot;
+    if (axis.parent >= 0) passed[axis.parent] += passed[i] + view(axis.reaction) * row[i];
+  }
+  return sum;
+}
+
+std::vector<double> tendon_row(const ModelData& model, const Tendon& tendon) {
+  std::vector<double> row(model.dofs.size());
+  for (const TendonTerm& term : tendon.terms) {
+    row[model.joints[term.joint].dof_address] += term.coefficient;
+  }
+  return row;
+}
+
+}  // namespace abreast

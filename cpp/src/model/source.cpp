@@ -1,0 +1,68 @@
+#include "model/source.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "abreast/model.h"
+
+namespace abreast {
+namespace {
+
+constexpr std::size_t kLongestWord = 120;
+
+// Levenshtein's distance, one row of the table at a time.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string Source::message(std::string_view text) const {
+  std::string result = file;
+  if (line > 0) result += ":" + std::to_string(line);
+  if (!element.empty()) result += ": " + element;
+  return result.append(": ").append(text);
+}
+
+void Source::fail(std::string_view cause) const { throw ModelError(message(cause)); }
+
+void Source::refuse(std::string_view feature) const {
+  fail("Abreast does not support " + std::string(feature));
+}
+
+void Source::check_limit(std::size_t count, std::size_t limit, std::string_view things) const {
+  if (count > limit) fail("over the limit of " + std::to_string(limit) + " " + std::string(things));
+}
+
+std::string quote(std::string_view text) {
+  std::size_t size = std::min(text.size(), kLongestWord);
+  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // whole letters
+  std::string shown(text.substr(0, size));
+  std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return '"' + shown + (size < text.size() ? "...\"" : "\"");
+}
+
+void Suggestion::offer(std::string_view candidate) {
+  const std::size_t distance =
+      edit_distance(word_.substr(0, kLongestWord), candidate.substr(0, kLongestWord));
+  if (distance >= distance_) return;
+  distance_ = distance;
+  best_ = candidate;
+}
+
+std::string Suggestion::text() const {
+  return best_.empty() ? "" : "; did you mean " + quote(best_) + "?";
+}
+
+}  // namespace abreast
