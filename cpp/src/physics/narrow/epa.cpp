@@ -51,7 +51,8 @@ class Polytope {
     add_facet(1, 3, 2);
   }
 
-  bool can_grow() const { return !corners_.full() && !facets_.empty(); }
+  bool full() const { return corners_.full(); }
+  bool has_facets() const { return !facets_.empty(); }
 
   const Facet& nearest_facet() const {
     return *std::min_element(facets_.begin(), facets_.end(),
@@ -80,15 +81,19 @@ class Polytope {
     for (const auto& [from, to] : rim) add_facet(from, to, corners_.size() - 1);
   }
 
-  // A flat side of the difference is split among facets: this finds the one, in the plane of
-  // `nearest`, that the origin lies over.
-  Simplex triangle_under_origin(const Facet& nearest) const {
-    Simplex best = triangle(nearest);
+  // The facet that a ray from the origin leaves by, weighted for the point where it does. That need
+  // not be the nearest one, even along its normal: a flat side is split among several.
+  Simplex exit_of(const Vec3& ray) const {
+    Simplex best = triangle(nearest_facet(), ray);
+    double best_weight = dot(nearest_facet().normal, ray) > 0 ? least_weight(best) : -kInfinity;
     for (const Facet& facet : facets_) {
-      if (least_weight(best) >= 0) break;
-      if (squared_length(facet.normal - nearest.normal) > 1e-12) continue;
-      const Simplex other = triangle(facet);
-      if (least_weight(other) > least_weight(best)) best = other;
+      if (best_weight > -kTolerance) break;
+      if (!(dot(facet.normal, ray) > kTolerance)) continue;
+      const Simplex other = triangle(facet, ray);
+      if (least_weight(other) > best_weight) {
+        best = other;
+        best_weight = least_weight(other);
+      }
     }
     return best;
   }
@@ -104,9 +109,9 @@ class Polytope {
     facets_.push_back({normal, size > 0 ? dot(normal, point(a)) : kInfinity, {a, b, c}});
   }
 
-  Simplex triangle(const Facet& facet) const {
+  Simplex triangle(const Facet& facet, const Vec3& ray) const {
     const auto [a, b, c] = facet.corners;
-    const Vec3 weights = plane_weights(point(a), point(b), point(c), facet.normal);
+    const Vec3 weights = plane_weights(point(a), point(b), point(c), ray);
     const Vec3 shares = weights / (weights.x + weights.y + weights.z);
     return {{corners_[a], corners_[b], corners_[c]}, {shares.x, shares.y, shares.z}, 3};
   }
@@ -121,21 +126,26 @@ class Polytope {
 
 }  // namespace
 
-std::optional<Vec3> expand_to_surface(const Convex& first, const Convex& second, Simplex& simplex) {
+std::optional<Overlap> expand_to_surface(const Convex& first, const Convex& second,
+                                         Simplex& simplex) {
   if (!grow_to_tetrahedron(first, second, simplex)) return std::nullopt;
   Polytope polytope(simplex);
-  Facet nearest = polytope.nearest_facet();
-  while (polytope.can_grow()) {
-    const Facet next = polytope.nearest_facet();
-    // The depth can only rise as the polytope grows, unless rounding has dented it.
-    if (next.offset < nearest.offset - kTolerance) break;
-    nearest = next;
+  // The nearest facet bounds the depth from below, and the reach along any normal from above.
+  // Curved shapes may use up the corners before the bounds meet; the least reach then stands.
+  Overlap best{{}, kInfinity};
+  while (polytope.has_facets()) {
+    const Facet nearest = polytope.nearest_facet();
+    if (nearest.offset == kInfinity) break;
     const Difference corner = farthest_difference(first, second, nearest.normal);
-    if (!(dot(corner.point, nearest.normal) - nearest.offset > kTolerance)) break;
+    const double reach = dot(corner.point, nearest.normal);
+    const bool converged = !(reach - nearest.offset > kTolerance);
+    if (reach < best.depth + (converged ? kTolerance : 0)) best = {nearest.normal, reach};
+    if (converged || polytope.full()) break;
     polytope.add(corner);
   }
-  simplex = polytope.triangle_under_origin(nearest);
-  return nearest.normal;
+  if (!polytope.has_facets() || best.depth == kInfinity) return std::nullopt;
+  simplex = polytope.exit_of(best.normal);
+  return best;
 }
 
 }  // namespace abreast::narrow

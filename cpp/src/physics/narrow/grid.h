@@ -25,7 +25,11 @@ struct Grid {
         base(-field.size[3]),
         step{2 * size.x / (columns - 1), 2 * size.y / (rows - 1), 0},
         density{1 / step.x, 1 / step.y, 0},
-        diagonal_spacing(1 / length(density)) {}
+        diagonal_spacing(1 / length(density)) {
+    const Vec3 diagonal = Vec3{density.x, -density.y, 0} * diagonal_spacing;
+    wall_normals = {
+        {{diagonal, unit_axis(1), -unit_axis(0)}, {-unit_axis(1), unit_axis(0), -diagonal}}};
+  }
 
   double height(int column, int row) const {
     return heights[static_cast<size_t>(row) * columns + column] * size.z;
@@ -63,6 +67,7 @@ struct Grid {
   Vec3 step;     // between vertices
   Vec3 density;  // cells per metre
   double diagonal_spacing;
+  std::array<std::array<Vec3, 3>, 2> wall_normals;  // outward, by half and edge
 
  private:
   static int cell_at(double place, int vertices) {

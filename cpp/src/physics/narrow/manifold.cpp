@@ -181,9 +181,7 @@ void plane_mesh(const Convex& mesh, double margin, Contacts& contacts) {
   const Vec3 up = unit_axis(2);
   const Support lowest = mesh.support(-up);
   if (!(lowest.point.z < margin)) return;
-  Feature feature;
-  feature.push_back(lowest.vertex);
-  const Faces faces = faces_around(mesh, feature, -up);
+  const Faces faces = faces_around(mesh, {lowest.vertex}, -up);
   Polygon polygon;
   if (!faces.empty()) {
     const auto flatter = [](const Face& a, const Face& b) { return a.normal.z < b.normal.z; };

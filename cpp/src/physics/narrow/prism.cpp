@@ -1,20 +1,23 @@
 #include "physics/narrow/prism.h"
 
 #include "physics/narrow/manifold.h"
+#include "physics/narrow/prism_box.h"
 
 namespace abreast::narrow {
 namespace {
 
-// The thresholds are MuJoCo's, as measured from its contacts.
+// These five are MuJoCo's, as measured from its contacts.
 constexpr double kParallelCosine = 0.99999;
 constexpr double kSlack = 1e-5;  // (m)
 // A hit is only a graze if the shape is this many times deeper in the top's plane than in the
 // prism.
 constexpr double kGrazeRatio = 7;
-constexpr double kRidgeDrop = 1e-9;  // the least fall beyond an edge that makes it a ridge (m)
-constexpr double kWallSlope = 1e-3;  // a normal that rises less than this is a wall's
 constexpr double kSamePlace = 1e-3;  // of the shape's bounding radius
 constexpr double kSameNormalCosine = 0.99;
+
+constexpr double kRidgeDrop = 1e-9;  // the least fall beyond an edge that makes it a ridge (m)
+constexpr double kWallSlope = 1e-3;  // a normal that rises less than this is a wall's
+constexpr double kAboveTop = 1e-9;   // a lower centre gives no reliable normal (m)
 
 struct Prism {
   const Grid& grid;
@@ -37,7 +40,12 @@ bool within_slack(const Prism& prism, int edge, const Vec3& point, double side) 
          outside * outside <= kSlack * kSlack * (along.x * along.x + along.y * along.y);
 }
 
-enum class Verdict { kKeep, kLevel, kDrop };  // from the mildest
+// What becomes of a hit. Where two seams disagree, the later verdict holds.
+enum class Verdict {
+  kKeep,   // it is on the terrain's surface
+  kLevel,  // it leans over a seam, and takes the top's normal
+  kLeave,  // it leans over a flat seam, and is left to the neighbour
+};
 
 // For a hit on `edge` whose normal leans out across it.
 Verdict judge_seam(const Prism& prism, int edge, const Vec3& normal) {
@@ -51,7 +59,7 @@ Verdict judge_seam(const Prism& prism, int edge, const Vec3& normal) {
   }
   const bool flat =
       dot(neighbour_normal, prism.normal) > kParallelCosine * length(neighbour_normal);
-  return flat && normal.z > kWallSlope ? Verdict::kDrop : Verdict::kLevel;
+  return flat && normal.z > kWallSlope ? Verdict::kLeave : Verdict::kLevel;
 }
 
 Verdict judge(const Prism& prism, const Contact& hit) {
@@ -80,8 +88,10 @@ std::optional<Contact> press_on_top(const Prism& prism, const Vec3& point, doubl
 
 // Turns a hit on a seam into a contact with the top: of the shape's deepest point if that is over
 // the top, else of the point that was hit.
-std::optional<Contact> level(const Prism& prism, const Contact& hit, double margin) {
+std::optional<Contact> level(const Prism& prism, const Contact& hit, Verdict verdict,
+                             double margin) {
   if (const auto contact = press_on_top(prism, prism.deepest, margin)) return contact;
+  if (verdict == Verdict::kLeave) return std::nullopt;
   const double depth = margin - prism.height_of(prism.deepest);
   if (depth > kGrazeRatio * (margin - hit.distance) + kSlack) return std::nullopt;
   // The point is taken on the shape as grown by its half of the margin, and shrunk back upwards.
@@ -101,67 +111,87 @@ void add_if_new(const Contact& contact, const Visitor& visitor, Contacts& contac
   contacts.push_back(contact);
 }
 
-Vec3 nearest_on_top(const Prism& prism, const Vec3& point) {
-  Vec3 nearest = point - prism.normal * prism.height_of(point);
-  double least = kInfinity;
+// The point of the top's edges that is nearest to `point`; nothing if that is over the top.
+std::optional<Vec3> nearest_on_rim(const Prism& prism, const Vec3& point) {
+  std::optional<Vec3> nearest;
   for (int edge = 0; edge < 3; ++edge) {
     const Vec3 along = prism.top[next(edge)] - prism.top[edge];
     const Vec3 offset = point - prism.top[edge];
     if (dot(cross(along, offset), prism.normal) >= 0) continue;
-    const Vec3 step = along * std::clamp(dot(offset, along) / squared_length(along), 0.0, 1.0);
-    if (squared_length(offset - step) < least) {
-      least = squared_length(offset - step);
-      nearest = prism.top[edge] + step;
-    }
+    const double fraction = std::clamp(dot(offset, along) / squared_length(along), 0.0, 1.0);
+    const Vec3 foot = prism.top[edge] + along * fraction;
+    if (!nearest || squared_length(point - foot) < squared_length(point - *nearest)) nearest = foot;
   }
   return nearest;
 }
 
 // The closed form for a sphere. False if the top is not the part of the prism nearest its centre.
 bool collide_sphere(const Prism& prism, const Visitor& sphere, Contacts& contacts) {
-  const double radius = sphere.convex.shape.radius;
-  const Vec3 nearest = nearest_on_top(prism, sphere.convex.place.origin);
-  const Vec3 gap = sphere.convex.place.origin - nearest;
-  if (!(prism.height_of(sphere.convex.place.origin) > 1e-9 && gap.z > 0)) return false;
-  const double distance = length(gap);
-  if (!(distance - radius < sphere.margin)) return true;
-  std::optional<Contact> hit = contact_from_first(nearest, gap / distance, distance - radius);
+  const Vec3& centre = sphere.convex.place.origin;
+  if (!(prism.height_of(centre) > kAboveTop)) return false;
+  const std::optional<Vec3> rim = nearest_on_rim(prism, centre);
+  if (!rim) {
+    const double distance = prism.height_of(prism.deepest);
+    add_if_new(contact_from_second(prism.deepest, prism.normal, distance), sphere, contacts);
+    return true;
+  }
+  if (centre.z <= rim->z) return false;
+  const double reach = length(centre - *rim);
+  const double distance = reach - sphere.convex.shape.radius;
+  if (!(distance < sphere.margin)) return true;
+  std::optional<Contact> hit = contact_from_first(*rim, (centre - *rim) / reach, distance);
   const Verdict verdict = judge(prism, *hit);
-  if (verdict == Verdict::kLevel) hit = level(prism, *hit, sphere.margin);
-  if (hit && verdict != Verdict::kDrop) add_if_new(*hit, sphere, contacts);
+  if (verdict != Verdict::kKeep) hit = level(prism, *hit, verdict, sphere.margin);
+  if (hit) add_if_new(*hit, sphere, contacts);
   return true;
+}
+
+// A prism as a convex shape, about the middle of its top, which is where GJK starts from.
+struct Solid {
+  Solid(const Prism& prism, const Topology& topology) {
+    const Vec3 middle = (prism.top[0] + prism.top[1] + prism.top[2]) / 3;
+    normals[0] = prism.normal;
+    normals[1] = -unit_axis(2);
+    for (int k = 0; k < 3; ++k) {
+      vertices[k] = prism.top[k] - middle;
+      vertices[3 + k] = {vertices[k].x, vertices[k].y, prism.grid.base - middle.z};
+      normals[2 + k] = prism.grid.wall_normals[prism.triangle.half][k];
+    }
+    shape.topology = &topology;
+    convex.place.origin = middle;
+  }
+  Solid(const Solid&) = delete;
+
+  std::array<Vec3, kPrismVertices> vertices;
+  std::array<Vec3, 5> normals;
+  Shape shape{.core = Core::kPrism, .normals = normals.data(), .vertices = vertices.data()};
+  Convex convex{shape, {}};
+};
+
+// The approach after levelling: between the whole top and the shape's deepest vertex.
+std::optional<Approach> levelled(const Prism& prism, const Visitor& visitor, const Approach& hit) {
+  const Verdict verdict = judge(prism, hit.contact);
+  if (verdict == Verdict::kKeep) return hit;
+  const std::optional<Contact> contact = level(prism, hit.contact, verdict, visitor.margin);
+  if (!contact) return std::nullopt;
+  return Approach{*contact, {0, 1, 2}, {visitor.convex.support(-prism.normal).vertex}};
 }
 
 void collide_convex(const Prism& prism, const Topology& topology, const Visitor& visitor,
                     Contacts& contacts) {
-  // Vertices are about the middle of the top, which is where GJK starts from.
-  const Vec3 middle = (prism.top[0] + prism.top[1] + prism.top[2]) / 3;
-  std::array<Vec3, kPrismVertices> vertices;
-  std::array<Vec3, 5> normals{prism.normal, Vec3{0, 0, -1}};
-  for (int k = 0; k < 3; ++k) {
-    vertices[k] = prism.top[k] - middle;
-    vertices[3 + k] = {vertices[k].x, vertices[k].y, prism.grid.base - middle.z};
-    normals[2 + k] = normalized(cross(prism.top[next(k)] - prism.top[k], unit_axis(2)));
-  }
-  const Shape shape{.core = Core::kPrism,
-                    .topology = &topology,
-                    .normals = normals.data(),
-                    .vertices = vertices.data()};
-  const Convex solid{shape, {.origin = middle}};
-  std::optional<Approach> approach = closest_approach(solid, visitor.convex, visitor.margin);
+  const auto& [other, margin, patches] = visitor;
+  auto [settled, approach] =
+      other.shape.core == Core::kBox
+          ? approach_of_box(prism.top, prism.normal, prism.grid.base, other, margin)
+          : BoxShortcut{false, std::nullopt};
+  if (settled && !approach) return;
+  const Solid solid(prism, topology);
+  if (!settled) approach = closest_approach(solid.convex, other, margin);
+  if (approach) approach = levelled(prism, visitor, *approach);
   if (!approach) return;
-  const Verdict verdict = judge(prism, approach->contact);
-  if (verdict == Verdict::kDrop) return;
-  if (verdict == Verdict::kLevel) {
-    const std::optional<Contact> levelled = level(prism, approach->contact, visitor.margin);
-    if (!levelled) return;
-    approach.emplace().contact = *levelled;
-    for (int k = 0; k < 3; ++k) approach->first.push_back(k);
-    approach->second.push_back(visitor.convex.support(-prism.normal).vertex);
-  }
   Contacts patch;
-  if (visitor.patches) {
-    add_patch(solid, visitor.convex, *approach, visitor.margin, patch);
+  if (patches) {
+    add_patch(solid.convex, other, *approach, margin, patch);
   } else {
     patch.push_back(approach->contact);
   }

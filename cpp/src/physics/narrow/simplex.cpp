@@ -82,13 +82,18 @@ Blend nearest_on(const Simplex& simplex) {
 
 }  // namespace
 
-Vec3 reduce_to_nearest(Simplex& simplex) {
+std::optional<Vec3> step_nearer(Simplex& simplex, const Difference& corner, double bound) {
+  simplex.corners[simplex.size++] = corner;
   const Blend nearest = nearest_on(simplex);
+  if (!(squared_length(nearest.point) < bound)) {
+    --simplex.size;
+    return std::nullopt;
+  }
   int kept = 0;
-  for (int corner = 0; corner < simplex.size; ++corner) {
-    if (nearest.weights[corner] == 0) continue;
-    simplex.corners[kept] = simplex.corners[corner];
-    simplex.weights[kept++] = nearest.weights[corner];
+  for (int index = 0; index < simplex.size; ++index) {
+    if (nearest.weights[index] == 0) continue;
+    simplex.corners[kept] = simplex.corners[index];
+    simplex.weights[kept++] = nearest.weights[index];
   }
   simplex.size = kept;
   return nearest.point;

@@ -2,6 +2,8 @@
 // of the second). It holds the origin exactly when the cores overlap.
 #pragma once
 
+#include <optional>
+
 #include "physics/narrow/convex.h"
 
 namespace abreast::narrow {
@@ -26,14 +28,16 @@ struct Simplex {
   int size = 0;
 };
 
-// The weights of a, b and c in the point of their plane that is nearest the origin, each times the
-// squared length of `normal`, which is (b - a) x (c - a) or a positive multiple of it.
-inline Vec3 plane_weights(const Vec3& a, const Vec3& b, const Vec3& c, const Vec3& normal) {
-  return {dot(cross(b, c - b), normal), dot(cross(c, a - c), normal), dot(cross(a, b - a), normal)};
+// In proportion to the weights of a, b and c in the point where their plane meets the line through
+// the origin along `direction`.
+inline Vec3 plane_weights(const Vec3& a, const Vec3& b, const Vec3& c, const Vec3& direction) {
+  return {dot(cross(b, c - b), direction), dot(cross(c, a - c), direction),
+          dot(cross(a, b - a), direction)};
 }
 
-// Returns the point of the simplex nearest the origin, and keeps only the corners that it needs.
-// All four are kept if the origin is inside.
-Vec3 reduce_to_nearest(Simplex& simplex);
+// Adds `corner` to a simplex of up to three, returns the point now nearest the origin, and keeps
+// only the corners that this point needs: all four if the origin is inside. Changes and returns
+// nothing unless the point's squared length is less than `bound`.
+std::optional<Vec3> step_nearer(Simplex& simplex, const Difference& corner, double bound);
 
 }  // namespace abreast::narrow
