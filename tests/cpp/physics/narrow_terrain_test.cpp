@@ -56,6 +56,16 @@ TEST(sphere_on_a_slope_is_pushed_along_its_normal) {
   CHECK(pair.contacts(at(ground + normal * 0.101)).empty());
 }
 
+TEST(rounded_heights_of_a_ramp_make_no_ridges) {
+  const Pair pair(terrain([](double x, double y) { return 0.5 + 0.37 * x + 0.11 * y; }),
+                  sphere(0.1));
+  const Vec3 normal = normalized(Vec3{-0.37, -0.11, 1});
+  for (int step = -100; step <= 100; ++step) {
+    const Vec3 ground = Vec3{0, 0, 0.5} + Vec3{1, 0.7, 0.447} * (step / 150.0);
+    CHECK(are(pair.contacts(at(ground + normal * 0.095)), 1, -0.005, normal, 0.005));
+  }
+}
+
 TEST(sphere_touches_a_ridge_once_and_a_valley_twice) {
   const Pair ridge(terrain([](double x, double) { return 0.75 * (1 - std::abs(x)); }), sphere(0.1));
   CHECK(are(ridge.contacts(at({0, 0.06, 0.849})), 1, -0.001, kUp));

@@ -24,8 +24,9 @@ struct Shape {
   // Of a polyhedron.
   Vec3 vertex(int index) const {
     if (core != Core::kBox) return vertices[index];
-    return {index & 1 ? half.x : -half.x, index & 2 ? half.y : -half.y,
-            index & 4 ? half.z : -half.z};
+    const auto bits = static_cast<unsigned>(index);
+    return {bits & 1U ? half.x : -half.x, bits & 2U ? half.y : -half.y,
+            bits & 4U ? half.z : -half.z};
   }
 };
 

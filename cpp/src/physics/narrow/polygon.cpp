@@ -45,7 +45,8 @@ void keep_below(Polygon& polygon, const Vec3& up, double limit) {
 }
 
 // With one corner fixed, the other three advance for as long as that adds area (after Dobkin and
-// Snyder, 1979). This need not find the largest quadrilateral, but it finds MuJoCo's.
+// Snyder, 1979). This need not find the largest quadrilateral, but from the same anchor it finds
+// MuJoCo's.
 void keep_quadrilateral(Polygon& polygon, int anchor) {
   const int size = polygon.size();
   if (size <= 4) return;

@@ -6,16 +6,14 @@
 namespace abreast::narrow {
 namespace {
 
-// These five are MuJoCo's, as measured from its contacts.
+// These six are MuJoCo's, as measured from its contacts.
 constexpr double kParallelCosine = 0.99999;
-constexpr double kSlack = 1e-5;  // (m)
-// A hit is only a graze if the shape is this many times deeper in the top's plane than in the
-// prism.
-constexpr double kGrazeRatio = 7;
+constexpr double kRidgeSine = 1e-5;  // a ridge bends more than a ramp's rounded heights do
+constexpr double kSlack = 1e-5;      // (m)
+constexpr double kGrazeRatio = 7;    // of the depths in the top's plane and in the prism
 constexpr double kSamePlace = 1e-3;  // of the shape's bounding radius
 constexpr double kSameNormalCosine = 0.99;
 
-constexpr double kRidgeDrop = 1e-9;  // the least fall beyond an edge that makes it a ridge (m)
 constexpr double kWallSlope = 1e-3;  // a normal that rises less than this is a wall's
 constexpr double kAboveTop = 1e-9;   // a lower centre gives no reliable normal (m)
 
@@ -27,17 +25,14 @@ struct Prism {
   Vec3 deepest{};  // the visitor's lowest point along the normal
 
   double height_of(const Vec3& point) const { return dot(point - top[0], normal); }
+  const Vec3& wall_normal(int edge) const { return grid.wall_normals[triangle.half][edge]; }
 };
 
 int next(int corner) { return corner == 2 ? 0 : corner + 1; }
 
-// Whether `point` is, seen from above, less than kSlack outside (or, for `side` -1, inside) an
-// edge.
-bool within_slack(const Prism& prism, int edge, const Vec3& point, double side) {
-  const Vec3 along = prism.top[next(edge)] - prism.top[edge];
-  const double outside = side * cross(point - prism.top[edge], along).z;
-  return outside <= 0 ||
-         outside * outside <= kSlack * kSlack * (along.x * along.x + along.y * along.y);
+// How far `point` is outside an edge, seen from above.
+double outside(const Prism& prism, int edge, const Vec3& point) {
+  return dot(point - prism.top[edge], prism.wall_normal(edge));
 }
 
 // What becomes of a hit. Where two seams disagree, the later verdict holds.
@@ -53,7 +48,7 @@ Verdict judge_seam(const Prism& prism, int edge, const Vec3& normal) {
   if (!across) return Verdict::kKeep;
   const Vec3 along = prism.top[next(edge)] - prism.top[edge];
   const Vec3 neighbour_normal = cross(*across - prism.top[edge], along);
-  if (prism.height_of(*across) < -kRidgeDrop) {
+  if (prism.height_of(*across) < -kRidgeSine * outside(prism, edge, *across)) {
     // A ridge is a true edge, for the normals between those of its two faces.
     return dot(cross(along, neighbour_normal), normal) <= 0 ? Verdict::kKeep : Verdict::kLevel;
   }
@@ -69,7 +64,7 @@ Verdict judge(const Prism& prism, const Contact& hit) {
   }
   for (int edge = 0; edge < 3; ++edge) {
     const Vec3 outward = cross(prism.top[next(edge)] - prism.top[edge], prism.normal);
-    if (dot(outward, hit.normal) > 0 && within_slack(prism, edge, hit.on_first(), -1)) {
+    if (dot(outward, hit.normal) > 0 && outside(prism, edge, hit.on_first()) >= -kSlack) {
       verdict = std::max(verdict, judge_seam(prism, edge, hit.normal));
     }
   }
@@ -81,7 +76,7 @@ std::optional<Contact> press_on_top(const Prism& prism, const Vec3& point, doubl
   const Contact contact = contact_from_second(point, prism.normal, prism.height_of(point));
   if (!(contact.distance < margin)) return std::nullopt;
   for (int edge = 0; edge < 3; ++edge) {
-    if (!within_slack(prism, edge, contact.on_first(), 1)) return std::nullopt;
+    if (outside(prism, edge, contact.on_first()) > kSlack) return std::nullopt;
   }
   return contact;
 }
@@ -93,6 +88,7 @@ std::optional<Contact> level(const Prism& prism, const Contact& hit, Verdict ver
   if (const auto contact = press_on_top(prism, prism.deepest, margin)) return contact;
   if (verdict == Verdict::kLeave) return std::nullopt;
   const double depth = margin - prism.height_of(prism.deepest);
+  // A graze gives no contact.
   if (depth > kGrazeRatio * (margin - hit.distance) + kSlack) return std::nullopt;
   // The point is taken on the shape as grown by its half of the margin, and shrunk back upwards.
   return press_on_top(prism, hit.on_second() + (prism.normal - hit.normal) * (margin / 2), margin);
@@ -155,7 +151,7 @@ struct Solid {
     for (int k = 0; k < 3; ++k) {
       vertices[k] = prism.top[k] - middle;
       vertices[3 + k] = {vertices[k].x, vertices[k].y, prism.grid.base - middle.z};
-      normals[2 + k] = prism.grid.wall_normals[prism.triangle.half][k];
+      normals[2 + k] = prism.wall_normal(k);
     }
     shape.topology = &topology;
     convex.place.origin = middle;

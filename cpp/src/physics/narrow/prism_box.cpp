@@ -7,6 +7,9 @@ namespace {
 
 enum class Touch { kTop, kBoxFace, kEdges, kWall };
 
+// The vertex of a box at the other end of an edge along `axis`.
+int other_end(unsigned vertex, unsigned axis) { return static_cast<int>(vertex ^ (1U << axis)); }
+
 class AxisSearch {
  public:
   AxisSearch(const std::array<Vec3, 3>& top, const Convex& box)
@@ -72,7 +75,7 @@ class AxisSearch {
     Approach approach{contact_from_first(top_[peak], normal, gap_), {peak}, {box_vertex}};
     for (const int k : {(axis_ + 1) % 3, (axis_ + 2) % 3}) {
       if (std::abs(top_[peak][k]) > box_.half[k]) return {};
-      approach.second.add(box_vertex ^ (1 << k));
+      approach.second.add(other_end(box_vertex, k));
     }
     return approach;
   }
@@ -88,7 +91,7 @@ class AxisSearch {
     if (std::abs(point[axis_]) > box_.half[axis_]) return {};
     return Approach{contact_from_first(point, normal, gap_),
                     {edge_, end},
-                    {lowest.vertex, lowest.vertex ^ (1 << axis_)}};
+                    {lowest.vertex, other_end(lowest.vertex, axis_)}};
   }
 
   std::array<Vec3, 3> top_;
