@@ -55,6 +55,8 @@ void bind_model(py::module_& module) {
       .def_property_readonly("sensor_names", &Model::sensor_names)
       .def_property_readonly("notes", &Model::notes,
                              "All that the loader repaired, inferred or ignored.")
+      .def("to_mjcf", &Model::to_mjcf, py::call_guard<py::gil_scoped_release>(),
+           "MJCF text that MuJoCo loads, from any folder, as the same robot.")
       .def("_fields", &abreast::detail::fields)
       .def("__repr__", &describe)
       .def(py::pickle([](const Model& self) { return py::bytes(self.to_archive()); },

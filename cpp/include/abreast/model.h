@@ -39,6 +39,10 @@ class Model {
   std::string to_archive() const;
   static Model from_archive(const std::string& archive);
 
+  // MJCF that MuJoCo loads, from any folder, as the same robot. It names asset files by their
+  // absolute paths, and writes out those that MuJoCo cannot read or that have changed or gone.
+  std::string to_mjcf() const;
+
   int nq() const;
   int nv() const;
   int nu() const;

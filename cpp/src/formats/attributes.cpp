@@ -6,6 +6,7 @@
 
 #include "formats/text.h"
 #include "model/limits.h"
+#include "model/spatial.h"
 
 namespace abreast {
 namespace {
@@ -113,6 +114,16 @@ std::array<double, 2> Attributes::bounds(std::string_view name) const {
   std::array<double, 2> values{};
   overlay(name, values, 2, true);
   return values;
+}
+
+Vector3 Attributes::direction(std::string_view name, const Vector3& fallback) const {
+  return unit(name, numbers(name, fallback));
+}
+
+Vector3 Attributes::unit(std::string_view name, const Vector3& vector) const {
+  using namespace spatial;
+  if (norm(vector) < kTiny) fail(name, "the axis is zero; give a direction, such as \"0 0 1\"");
+  return vector / norm(vector);
 }
 
 std::vector<double> Attributes::list(std::string_view name) const {

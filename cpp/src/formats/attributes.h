@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/xml.h"
+#include "model/shapes.h"
 
 namespace abreast {
 
@@ -42,6 +43,9 @@ class Attributes {
   // A bound, which may be infinite: it is cut to limits::kMagnitude.
   double bound(std::string_view name, double fallback) const;
   std::array<double, 2> bounds(std::string_view name) const;
+  Vector3 direction(std::string_view name, const Vector3& fallback) const;  // made unit
+  // `vector`, which this attribute gave, made unit.
+  Vector3 unit(std::string_view name, const Vector3& vector) const;
   std::vector<double> list(std::string_view name) const;
 
   // Each layer gives at least `least` numbers, and leaves the rest as they were.

@@ -1,6 +1,7 @@
 // The members of Model that touch files.
 #include "formats/archive.h"
 #include "formats/mjcf/mjcf.h"
+#include "formats/urdf/urdf.h"
 #include "model/limits.h"
 
 namespace abreast {
@@ -12,6 +13,7 @@ MjcfDocument read_document(FileReader& reader) {
   const Source file = reader.source(main);
   std::size_t elements = 0;
   XmlElement root = parse_xml(reader.read(main, limits::kXmlBytes, file), file, elements);
+  if (root.name == "robot") return translate_urdf(root, reader);
   if (root.name != "mujoco") {
     root.source.fail("a robot file starts with <mujoco> (MJCF) or <robot> (URDF)");
   }
@@ -28,6 +30,7 @@ MjcfDocument read_document(FileReader& reader) {
 Model read_model(FileReader reader) {
   const MjcfDocument document = read_document(reader);
   auto data = std::make_shared<ModelData>(compile(read_mjcf(document, reader)));
+  if (reader.files().options.ground) lift_onto_ground(*data, reader.source(reader.files().main));
   data->files = std::make_shared<const ModelFiles>(reader.release());
   return Model(std::move(data));
 }
@@ -53,6 +56,14 @@ Model Model::load(const Path& path, const UrdfOptions& options) {
 
 Model Model::from_archive(const std::string& archive) {
   return read_model(FileReader(read_archive(archive), false));
+}
+
+std::string Model::to_mjcf() const {
+  FileReader as_loaded(files_of(*data_), false);
+  MjcfDocument document = read_document(as_loaded);
+  if (as_loaded.files().options.ground) copy_lift(*data_, document);
+  FileReader with_visuals(as_loaded.release(), true);
+  return write_mjcf(document, with_visuals);
 }
 
 std::string Model::to_archive() const { return write_archive(files_of(*data_)); }

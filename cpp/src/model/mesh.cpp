@@ -127,7 +127,7 @@ MeshShape shape_mesh(TriangleMesh mesh, const MeshOptions& options, bool with_hu
   const Surface surface(mesh.vertices, hull_is_surface ? hull : mesh.triangles, options.inertia);
   const Vector3 centre = surface.centre_of_mass();
   const auto [measure, tensor] = surface.inertia(centre);
-  const PrincipalAxes principal = principal_axes(tensor);
+  const PrincipalAxes principal = principal_axes(tensor, 1e-7);  // where MuJoCo stops too
   if (!(measure > 0 && principal.values[2] > 0 && std::isfinite(principal.values[0]))) {
     source.fail(
         "the mesh encloses no volume, or its faces point inwards; repair it, or in MJCF set "

@@ -89,10 +89,12 @@ Pose inverse(const Pose& pose) {
 // Jacobi's method. Any eigensolver gives the same inertia, but the signs of the axes, and the axes
 // themselves where two values are equal, show in sensors and fluid drag. Starting from no rotation
 // and removing the largest product of inertia each time gives the frame that MuJoCo reports.
-PrincipalAxes principal_axes(const Matrix3& symmetric) {
+PrincipalAxes principal_axes(const Matrix3& symmetric, double precision) {
   double scale = 0;
-  for (const Vector3& row : symmetric) scale = std::max(scale, norm(row));
-  const double tolerance = 1e-14 * scale;
+  for (const Vector3& row : symmetric) {
+    for (const double element : row) scale = std::max(scale, std::abs(element));
+  }
+  const double tolerance = precision * scale;
 
   Quaternion rotation = kNoRotation;
   Matrix3 turned = symmetric;
@@ -110,7 +112,7 @@ PrincipalAxes principal_axes(const Matrix3& symmetric) {
 
   Vector3 values{turned[0][0], turned[1][1], turned[2][2]};
   for (const int i : {0, 1, 0}) {
-    if (values[i] + 100 * tolerance >= values[i + 1]) continue;
+    if (values[i] + tolerance >= values[i + 1]) continue;
     std::swap(values[i], values[i + 1]);
     rotation = rotation * about_axis(unit_axis((i + 2) % 3), std::numbers::pi / 2);
   }

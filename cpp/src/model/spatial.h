@@ -59,7 +59,8 @@ struct PrincipalAxes {
   Quaternion rotation = kNoRotation;
   Vector3 values{};
 };
-PrincipalAxes principal_axes(const Matrix3& symmetric);
+// Products of inertia may remain, up to `precision` times the largest element.
+PrincipalAxes principal_axes(const Matrix3& symmetric, double precision = 1e-14);
 
 // From xx, yy, zz, xy, xz, yz.
 inline Matrix3 symmetric_matrix(const std::array<double, 6>& m) {

@@ -32,6 +32,7 @@ TriangleMesh read_by_extension(std::string_view bytes, std::string_view extensio
   }
   if (extension == ".stl") return read_stl(bytes, file);
   if (extension == ".obj") return read_obj(bytes, file);
+  if (extension == ".dae") return read_collada(bytes, file);
   if (extension == ".msh") return read_msh(bytes, file);
   file.refuse("this kind of mesh file; convert it to STL, OBJ or COLLADA (.dae)");
 }

@@ -13,6 +13,7 @@ void check_mesh(const TriangleMesh& mesh, const Source& source);
 
 TriangleMesh read_stl(std::string_view bytes, const Source& file);
 TriangleMesh read_obj(std::string_view bytes, const Source& file);
+TriangleMesh read_collada(std::string_view bytes, const Source& file);
 bool is_binary_stl(std::string_view bytes);
 
 // These set rows, columns and heights.

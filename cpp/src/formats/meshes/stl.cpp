@@ -1,9 +1,8 @@
 // STL, binary or text: a list of triangles, each with its own three corners.
 #include <cstdint>
-#include <unordered_map>
 
 #include "formats/bytes.h"
-#include "formats/meshes/meshes.h"
+#include "formats/meshes/welder.h"
 #include "formats/text.h"
 
 namespace abreast {
@@ -12,30 +11,7 @@ namespace {
 constexpr std::size_t kHeaderBytes = 80;
 constexpr std::size_t kFacetBytes = 50;
 
-using Corner = std::array<float, 3>;
-
-// Gives corners that coincide one vertex.
-class Welder {
- public:
-  int add(Corner corner) {
-    for (float& value : corner) value += 0.0F;  // -0 becomes 0
-    const auto [entry, added] =
-        indices_.try_emplace(std::bit_cast<Bits>(corner), static_cast<int>(mesh.vertices.size()));
-    if (added) mesh.vertices.push_back({corner[0], corner[1], corner[2]});
-    return entry->second;
-  }
-
-  TriangleMesh mesh;
-
- private:
-  using Bits = std::array<char, sizeof(Corner)>;
-  struct Hash {
-    std::size_t operator()(const Bits& bits) const {
-      return std::hash<std::string_view>()({bits.data(), bits.size()});
-    }
-  };
-  std::unordered_map<Bits, int, Hash> indices_;
-};
+using Corner = Welder::Corner;
 
 TriangleMesh read_binary(std::string_view bytes, const Source& file) {
   ByteReader reader(bytes, file);
@@ -47,15 +23,14 @@ TriangleMesh read_binary(std::string_view bytes, const Source& file) {
   for (std::uint32_t i = 0; i < count; ++i) {
     const auto [normal, a, b, c] = reader.read<std::array<Corner, 4>>();
     reader.take(2);
-    welder.mesh.triangles.push_back({welder.add(a), welder.add(b), welder.add(c)});
-    check_mesh_size(welder.mesh.vertices.size(), 0, file);
+    welder.add({a, b, c}, file);
   }
-  return std::move(welder.mesh);
+  return welder.release();
 }
 
 TriangleMesh read_text(std::string_view text, Source source) {
   Welder welder;
-  Triangle triangle{};
+  std::array<Corner, 3> triangle{};
   int corners = 0;
   bool ended = false;
   while (!text.empty()) {
@@ -67,15 +42,12 @@ TriangleMesh read_text(std::string_view text, Source source) {
         break;  // the rest of the line is a name
       }
       if (word != "vertex" && word != "VERTEX") continue;
-      const auto [x, y, z] = take_point(line, source);
-      triangle[corners++ % 3] =
-          welder.add({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)});
-      if (corners % 3 == 0) welder.mesh.triangles.push_back(triangle);
-      check_mesh_size(welder.mesh.vertices.size(), welder.mesh.triangles.size(), source);
+      triangle[corners++ % 3] = Welder::corner(take_point(line, source));
+      if (corners % 3 == 0) welder.add(triangle, source);
     }
   }
   if (corners % 3 != 0 || !ended) source.fail("not an STL file, or cut short");
-  return std::move(welder.mesh);
+  return welder.release();
 }
 
 }  // namespace

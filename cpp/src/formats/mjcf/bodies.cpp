@@ -117,7 +117,7 @@ JointSpec read_joint(const MjcfContext& context, const Attributes& attributes, c
   joint.type = static_cast<JointType>(attributes.choice("type", "free ball slide hinge", 3));
   if (joint.type != JointType::kFree) joint.anchor = scope.frame * attributes.numbers<3>("pos", {});
   if (joint.type == JointType::kSlide || joint.type == JointType::kHinge) {
-    joint.axis = rotate(scope.frame.rotation, read_direction(attributes, "axis", joint.axis));
+    joint.axis = rotate(scope.frame.rotation, attributes.direction("axis", joint.axis));
   }
   read_joint_ranges(context, attributes, joint);
   joint.margin = attributes.number("margin", 0);

@@ -8,18 +8,8 @@
 #include "model/spatial.h"
 
 namespace abreast {
-namespace {
 
 using namespace spatial;
-
-Vector3 normalized_or_fail(const Vector3& vector, const Attributes& attributes,
-                           std::string_view name) {
-  if (norm(vector) < kTiny)
-    attributes.fail(name, "the axis is zero; give a direction, as \"0 0 1\"");
-  return vector / norm(vector);
-}
-
-}  // namespace
 
 MjcfContext::MjcfContext(const XmlElement& root)
     : root_(root),
@@ -110,16 +100,16 @@ double MjcfContext::radians(double angle) const {
 Quaternion MjcfContext::orientation(const XmlElement& element, std::string_view form) const {
   const Attributes attributes(element);
   if (form == "quat") return read_quaternion(attributes, "quat");
-  if (form == "zaxis") return turning_z_to(read_direction(attributes, "zaxis", {0, 0, 1}));
+  if (form == "zaxis") return turning_z_to(attributes.direction("zaxis", {0, 0, 1}));
   if (form == "axisangle") {
     const auto [x, y, z, angle] = attributes.numbers<4>(form, {0, 0, 1, 0});
-    return about_axis(normalized_or_fail({x, y, z}, attributes, form), radians(angle));
+    return about_axis(attributes.unit(form, {x, y, z}), radians(angle));
   }
   if (form == "xyaxes") {
     const auto given = attributes.numbers<6>(form, {1, 0, 0, 0, 1, 0});
-    const Vector3 x = normalized_or_fail({given[0], given[1], given[2]}, attributes, form);
+    const Vector3 x = attributes.unit(form, {given[0], given[1], given[2]});
     const Vector3 near_y{given[3], given[4], given[5]};
-    const Vector3 y = normalized_or_fail(near_y - x * dot(x, near_y), attributes, form);
+    const Vector3 y = attributes.unit(form, near_y - x * dot(x, near_y));
     return with_axes(x, y, cross(x, y));
   }
   const Vector3 angles = attributes.numbers<3>(form, {});
@@ -180,10 +170,6 @@ Softness read_softness(const Attributes& attributes, const char* solref, const c
   const Softness fallback;
   return {attributes.numbers(solref, fallback.solref, 1),
           attributes.numbers(solimp, fallback.solimp, 1)};
-}
-
-Vector3 read_direction(const Attributes& attributes, const char* name, const Vector3& fallback) {
-  return normalized_or_fail(attributes.numbers(name, fallback), attributes, name);
 }
 
 Quaternion read_quaternion(const Attributes& attributes, const char* name) {

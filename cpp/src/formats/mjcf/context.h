@@ -55,7 +55,6 @@ class MjcfContext {
 };
 
 Softness read_softness(const Attributes& attributes, const char* solref, const char* solimp);
-Vector3 read_direction(const Attributes& attributes, const char* name, const Vector3& fallback);
 Quaternion read_quaternion(const Attributes& attributes, const char* name);
 int read_condim(const Attributes& attributes);
 // The linear term of a spring or damper, which may have no other.

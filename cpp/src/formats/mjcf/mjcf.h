@@ -26,4 +26,7 @@ MjcfDocument assemble_mjcf(XmlElement root, FileReader& reader, std::size_t elem
 // The description reads its meshes on demand, so both arguments must outlive it.
 Description read_mjcf(const MjcfDocument& document, FileReader& reader);
 
+// Text that MuJoCo loads from any folder. The document must be one that compiles.
+std::string write_mjcf(const MjcfDocument& document, FileReader& reader);
+
 }  // namespace abreast
