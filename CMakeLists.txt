@@ -26,6 +26,7 @@ include(third_party/search_paths.cmake)
 include(third_party/carry.cmake)
 include(third_party/eigen.cmake)
 include(third_party/qhull.cmake)
+include(third_party/nlohmann_json.cmake)
 include(third_party/tinyxml2.cmake)
 include(third_party/zlib.cmake)
 

@@ -6,6 +6,9 @@ find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
 pybind11_add_module(_core NO_EXTRAS
   model.cpp
   module.cpp
+  layout.cpp
+  rows.cpp
+  transfer.cpp
 )
 abreast_compile_options(_core)
 target_compile_options(_core PRIVATE -O1)

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "abreast/simd.h"
+#include "buffers.h"
 
 void bind_model(pybind11::module_& module);
 
@@ -10,4 +11,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   module.def("instruction_set", &abreast::instruction_set);
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
+  abreast::bindings::bind_layout(module);
+  abreast::bindings::bind_rows(module);
+  abreast::bindings::bind_transfer(module);
 }

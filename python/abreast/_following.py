@@ -9,6 +9,7 @@ elements in the environment's latest buffer, however the user has sliced or regr
 from __future__ import annotations
 
 import weakref
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -54,3 +55,21 @@ def trail_of(leaf: Any) -> Trail | None:
     if not isinstance(leaf, _Origin) or (source := leaf.source()) is None:
         return None
     return Trail(source, leaf.attribute, leaf.block)
+
+
+def live(leaves: list[Any]) -> Callable[[], list[Any]]:
+    """A function that returns the leaves, with each marked one moved to the latest block."""
+    moving = [
+        (index, leaf, trail, leaf.ctypes.data - trail.block.ctypes.data)
+        for index, leaf in enumerate(leaves)
+        if (trail := trail_of(leaf)) is not None and leaf.size > 0
+    ]
+
+    def latest() -> list[Any]:
+        current = leaves.copy()
+        for index, leaf, trail, offset in moving:
+            block = getattr(trail.source, trail.attribute)
+            current[index] = np.ndarray(leaf.shape, leaf.dtype, block, offset, leaf.strides)
+        return current
+
+    return latest if moving else lambda: leaves

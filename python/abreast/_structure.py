@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
+import numpy as np
+
 Path = tuple[Any, ...]
+
+MAX_DEPTH = 64
 
 
 class Keyed:
-    """Marks a container that has `keys()` and `[key]`, though iterating it gives something else."""
+    """Marks a branch whose items are its attributes, such as a Batch."""
 
     __slots__ = ()
 
 
 def is_mapping(node: Any) -> bool:
     return isinstance(node, (dict, Keyed, Mapping))
+
+
+def as_mapping(node: Any) -> Mapping[Any, Any]:
+    return vars(node) if isinstance(node, Keyed) else node
 
 
 def is_sequence(node: Any) -> bool:
@@ -52,10 +60,14 @@ class Structure:
 
 
 def _outline(node: Any, path: Path, paths: list[Path]) -> Any:
-    if is_mapping(node):
-        return {key: _outline(child, (*path, key), paths) for key, child in node.items()}
-    if is_sequence(node):
-        return tuple(_outline(child, (*path, index), paths) for index, child in enumerate(node))
+    if len(path) > MAX_DEPTH:
+        raise ValueError(f"{name_of(path)}: a nest may be at most {MAX_DEPTH} deep")
+    if type(node) is not np.ndarray:
+        if is_mapping(node):
+            items = as_mapping(node).items()
+            return {key: _outline(child, (*path, key), paths) for key, child in items}
+        if is_sequence(node):
+            return tuple(_outline(child, (*path, key), paths) for key, child in enumerate(node))
     paths.append(path)
     return None
 
@@ -64,7 +76,8 @@ def _gather(skeleton: Any, node: Any, path: Path, leaves: list[Any]) -> None:
     children: Iterable[tuple[Any, Any]]
     if type(skeleton) is dict:
         if type(node) is not dict or node.keys() != skeleton.keys():
-            _require_keys(skeleton, node, path)
+            require_keys(skeleton, node, path)
+            node = as_mapping(node)
         children = skeleton.items()
     else:
         node = _as_items(skeleton, node, path)
@@ -76,13 +89,14 @@ def _gather(skeleton: Any, node: Any, path: Path, leaves: list[Any]) -> None:
             _gather(child, node[key], (*path, key), leaves)
 
 
-def _require_keys(skeleton: dict[Any, Any], node: Any, path: Path) -> None:
+def require_keys(skeleton: Mapping[Any, Any], node: Any, path: Path) -> None:
+    """Raises ValueError unless `node` is a mapping with the same keys, in any order."""
     expected = list(skeleton)
     if not is_mapping(node):
         raise ValueError(
             f"{name_of(path)}: expected a mapping with keys {expected}, got {type(node).__name__}"
         )
-    actual = list(node.keys())
+    actual = list(as_mapping(node))
     present = set(actual)
     faults = [f"{name_of((*path, key))} is missing" for key in expected if key not in present]
     faults += [f"{name_of((*path, key))} is extra" for key in actual if key not in skeleton]

@@ -1,0 +1,59 @@
+#include "abreast/layout.h"
+
+#include <array>
+#include <stdexcept>
+
+#include "abreast/buffer.h"
+#include "abreast/transfer.h"
+#include "check.h"
+
+using namespace abreast;
+
+namespace {
+
+Layout robot() {
+  return Layout(Space::dict({}, {Space::box("speed", DType::float32, {2}, {-1}, {1}),
+                                 Space::tuple("camera", {Space::box({}, DType::uint8, {1, 3})}),
+                                 Space::box("angle", DType::float32, {}, {0}, {2})}));
+}
+
+}  // namespace
+
+TEST(leaves_keep_the_given_order_and_share_a_segment_per_dtype) {
+  const Layout layout = robot();
+  CHECK(layout.size() == 6 && layout.segments().size() == 2);
+  CHECK(layout.leaves()[1].path == "camera/0" && layout.leaves()[1].high(2) == 255);
+  CHECK(layout.leaf("angle").offset == 5 && layout.leaf("angle").segment_offset == 2);
+  CHECK_THROWS(std::invalid_argument, "'angel'", (void)layout.leaf("angel"));
+}
+
+TEST(a_buffer_flattens_with_clip_and_cast) {
+  const Layout layout = robot();
+  const Buffer buffer(layout, 2);
+  buffer.values<float>(layout.leaf("speed"), 1)[1] = -7;
+  buffer.values<std::uint8_t>(layout.leaf("camera/0"), 1)[2] = 200;
+  buffer.values<float>(layout.leaf("angle"), 0)[0] = 0.5;
+  CHECK(buffer.flat<float>().empty() && buffer.values<double>(layout.leaf("angle")).empty());
+
+  std::array<double, 12> flat{};
+  const std::int64_t shape[] = {2, 6};
+  Transform clip(layout.size());
+  clip.clip_to(layout);
+  const auto targets = layout.unflatten(ArrayRef::dense(flat.data(), DType::float64, shape));
+  Transfer(layout, buffer.leaves(), targets, &clip).run();
+  CHECK(flat == std::array<double, 12>{0, 0, 0, 0, 0, 0.5, 0, -1, 0, 0, 200, 0});
+}
+
+TEST(a_layout_survives_json) {
+  const Layout wide(Space::box({}, DType::uint64, {2}, {0, 1}, {UINT64_MAX - 1}));
+  for (const Layout& layout : {robot(), wide}) CHECK(Layout::from_json(layout.to_json()) == layout);
+  CHECK(robot() != wide);
+}
+
+TEST(an_invalid_space_is_refused_by_path) {
+  const auto make = [](const Space& item) { return Layout(Space::dict({}, {item, item})); };
+  CHECK_THROWS(std::invalid_argument, "'a': this key", make(Space::box("a", DType::int8, {})));
+  CHECK_THROWS(std::invalid_argument, "negative", make(Space::box("a", DType::int8, {-1})));
+  CHECK_THROWS(std::invalid_argument, "above", make(Space::box("a", DType::int8, {}, {1}, {0})));
+  CHECK_THROWS(std::invalid_argument, "of int8", make(Space::box("a", DType::int8, {}, {-200})));
+}
