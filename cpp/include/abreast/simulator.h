@@ -1,0 +1,96 @@
+// Many copies of one model, stepped side by side.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abreast/model.h"
+#include "abreast/status.h"
+
+namespace abreast {
+
+enum class Precision { kFloat32, kFloat64 };
+
+struct SimulatorOptions {
+  long long num_envs = 1;
+  Precision precision = Precision::kFloat32;  // of the arithmetic; the arrays are always double
+  std::optional<long long> num_threads;       // none: the CPUs that this process may use
+};
+
+inline std::size_t element_count(std::span<const std::size_t> shape) {
+  std::size_t count = 1;
+  for (const std::size_t extent : shape) count *= extent;
+  return count;
+}
+
+// A row-major array with the environment as its first axis. It keeps its memory alive.
+struct Field {
+  enum class Type { kFloat64, kInt32 };
+
+  template <class T = double>
+  std::span<T> values() const {
+    return {reinterpret_cast<T*>(data.get()), element_count(shape)};
+  }
+
+  std::shared_ptr<std::byte> data;
+  Type type = Type::kFloat64;
+  std::vector<std::size_t> shape;
+  bool writable = false;
+};
+
+class Engine;
+
+// Copies refer to the same batch. All but step() throw std::invalid_argument for a bad argument,
+// and std::runtime_error while another thread is using the batch. A mask has an entry for each
+// environment; an empty one means all.
+class Simulator {
+ public:
+  explicit Simulator(const Model& model, const SimulatorOptions& options = {});
+
+  const Model& model() const;
+  const SimulatorOptions& options() const;
+  int num_envs() const;
+
+  // By MuJoCo's names.
+  //   Live and writable: qpos, qvel, ctrl, qfrc_applied, xfrc_applied, mocap_pos, mocap_quat.
+  //   Live and read-only: time, status (0 is healthy; docs/simulator.md lists the bits).
+  //   Derived: qacc, xpos, xquat, sensordata. These describe the state that the last step, forward,
+  //   reset or restore left. They are computed when first read, and never change afterwards.
+  Field field(std::string_view name);
+
+  // A copy of a parameter's values in each environment. Setting one also updates the constants
+  // derived from it. `values` has a row for every environment, or one row for all.
+  static std::vector<std::string> parameter_names();
+  Field parameter(std::string_view name) const;
+  std::vector<std::size_t> parameter_shape(std::string_view name) const;  // of one row
+  void set_parameter(std::string_view name, std::span<const double> values,
+                     std::span<const bool> mask = {});
+
+  Status step(long long steps = 1, InterruptCheck interrupted = nullptr) noexcept;
+
+  // Makes the derived fields follow what was written to the state.
+  void forward();
+
+  // To qpos0, or to a keyframe. Parameters stay as they are.
+  void reset(std::span<const bool> mask = {}, std::optional<int> keyframe = {});
+  int find_keyframe(std::string_view name) const;
+
+  // All that decides the future, parameters included, in a versioned format. A restore that fails
+  // changes nothing.
+  std::string snapshot() const;
+  void restore(std::string_view snapshot);
+
+  // For the library's own modules: Engine is not defined in any public header.
+  explicit Simulator(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
+  Engine& engine() const { return *engine_; }
+
+ private:
+  std::shared_ptr<Engine> engine_;
+};
+
+}  // namespace abreast

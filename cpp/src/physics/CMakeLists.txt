@@ -1,0 +1,12 @@
+add_subdirectory(narrow)
+
+abreast_add_module(physics
+  SOURCES
+    batch_state.cpp engine.cpp parameter_kinds.cpp parameter_store.cpp simulator.cpp snapshot.cpp
+    plan/constraints.cpp plan/contacts.cpp plan/folding.cpp plan/forces.cpp plan/planner.cpp
+    plan/tree.cpp
+  USES model narrow simd threads)
+foreach(precision f32 f64)
+  abreast_add_kernel(physics physics_${precision} SOURCE kernel/kernel.cpp
+                     DEFINES ABREAST_PRECISION=${precision})
+endforeach()

@@ -1,0 +1,79 @@
+// The state of every environment. One table of fields drives allocation, snapshots and views.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "abreast/simulator.h"
+#include "model/data.h"
+#include "physics/kernel.h"
+#include "physics/snapshot.h"
+
+namespace abreast {
+
+class BatchState {
+ public:
+  // In the table's order.
+  enum Index {
+    kQpos,
+    kQvel,
+    kCtrl,
+    kQfrcApplied,
+    kXfrcApplied,
+    kMocapPos,
+    kMocapQuat,
+    kTime,
+    kStatus,
+    kWarmStart,
+    kCount
+  };
+
+  static std::size_t bytes_per_env(const Plan& plan);
+  BatchState(const ModelData& model, const Plan& plan, int num_envs);
+
+  template <class T = double>
+  T* row(Index index, int env) const {
+    const Column& column = columns_[index];
+    return reinterpret_cast<T*>(column.field.data.get() + env * column.row_bytes);
+  }
+
+  // Hands out a live view, or none if no public field has this name.
+  std::optional<Field> view(std::string_view name);
+
+  // What the kernel steps, without the parameters.
+  BatchArrays live() const { return arrays(false); }
+
+  // The state as the last step, reset or restore left it. Once a user has a writable view, that
+  // takes a copy, which keep() brings up to date for the environments from `first` up to `end`.
+  BatchArrays kept() const { return arrays(true); }
+  void keep(int first, int end) const noexcept;
+
+  // To a keyframe, or to qpos0 if it is null.
+  void reset(int env, const Keyframe* keyframe) const noexcept;
+  void clear(Index index, int env) const noexcept;
+
+  void save(Snapshot& snapshot) const;
+  // Throws if load() would not fit.
+  void check(const Snapshot& snapshot) const;
+  void load(const Snapshot& snapshot);
+
+ private:
+  struct Column {
+    std::string name;
+    Field field;
+    std::size_t row_bytes = 0;
+    bool in_use = true;  // applied forces cost nothing until somebody looks at them
+    std::shared_ptr<std::byte> copy;
+  };
+
+  static std::array<Column, kCount> describe(const Plan& plan, std::size_t num_envs);
+  BatchArrays arrays(bool kept) const;
+  std::size_t bytes(const Column& column) const { return column.row_bytes * num_envs_; }
+
+  const ModelData& model_;
+  int num_envs_;
+  std::array<Column, kCount> columns_;
+  std::vector<double> mocap_pos0_, mocap_quat0_;
+};
+
+}  // namespace abreast

@@ -1,0 +1,219 @@
+#include "physics/engine.h"
+
+#include <stdexcept>
+
+#include "base/memory.h"
+#include "simd/target.h"
+
+namespace abreast {
+namespace {
+
+using namespace std::chrono_literals;
+
+const Kernel& choose_kernel(Precision precision) {
+  const Target target = chosen_target();
+#define ABREAST_CHOOSE(name)  \
+  if (target == Target::name) \
+    return precision == Precision::kFloat32 ? name::f32::kPhysics : name::f64::kPhysics;
+  ABREAST_FOR_EACH_TARGET(ABREAST_CHOOSE)
+#undef ABREAST_CHOOSE
+  throw std::logic_error("the chosen instruction set has no physics kernel");
+}
+
+int checked_num_envs(long long num_envs, std::size_t bytes_per_env) {
+  const std::string asked = "num_envs=" + std::to_string(num_envs);
+  if (num_envs < 1) throw std::invalid_argument(asked + ": it must be at least 1");
+  require_memory(static_cast<double>(num_envs) * static_cast<double>(bytes_per_env), asked);
+  if (num_envs > 1 << 30) throw std::invalid_argument(asked + ": it must be at most 2**30");
+  return static_cast<int>(num_envs);
+}
+
+int worker_count(std::optional<long long> num_threads, int blocks) {
+  if (num_threads && *num_threads < 1) {
+    throw std::invalid_argument("num_threads=" + std::to_string(*num_threads) +
+                                ": it must be at least 1");
+  }
+  constexpr long long kMost = 1024;
+  if (blocks == 1) return 1;
+  return static_cast<int>(
+      std::min({num_threads ? *num_threads : available_cpus(), blocks + 0LL, kMost}));
+}
+
+// Small jobs balance the threads; large ones let a task fill its blocks when some environments sit
+// a step out.
+int chunk_size(int num_envs, int lanes, int workers) {
+  constexpr int kJobsPerWorker = 12;
+  constexpr int kMostBlocks = 64;
+  const int blocks = workers == 1 ? kMostBlocks : num_envs / (lanes * workers * kJobsPerWorker);
+  return lanes * std::clamp(blocks, 1, kMostBlocks);
+}
+
+}  // namespace
+
+std::vector<std::size_t> readout_shape(const Plan& plan, Readout readout) {
+  const std::size_t bodies = plan.bodies.size;
+  switch (readout) {
+    case kXpos:
+      return {bodies, 3};
+    case kCenterOfMass:
+      return {3};
+    case kXquat:
+      return {bodies, 4};
+    case kSiteXpos:
+      return {static_cast<std::size_t>(plan.sites.size), 3};
+    case kCinert:
+      return {bodies, 10};
+    case kCvel:
+    case kCfrcExt:
+      return {bodies, 6};
+    case kTendonLength:
+    case kTendonVelocity:
+      return {static_cast<std::size_t>(plan.tendons.size)};
+    case kSensorData:
+      return {static_cast<std::size_t>(plan.nsensordata)};
+    default:
+      return {static_cast<std::size_t>(plan.nv)};
+  }
+}
+
+std::size_t readout_size(const Plan& plan, Readout readout) {
+  return element_count(readout_shape(plan, readout));
+}
+
+Engine::RequiredClaim::RequiredClaim(Engine& engine) : Claim(engine) {
+  if (!*this) throw std::runtime_error(describe(Status::kBusy));
+}
+
+Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_bytes)
+    : model_(std::move(model)),
+      options_(options),
+      kernel_(choose_kernel(options.precision)),
+      planner_(model_.data()),
+      num_envs_(
+          checked_num_envs(options.num_envs, BatchState::bytes_per_env(plan()) + extra_bytes)),
+      pool_(worker_count(options.num_threads, (num_envs_ + lanes() - 1) / lanes())),
+      chunk_(chunk_size(num_envs_, lanes(), workers())),
+      state_(model_.data(), plan(), num_envs_),
+      parameters_(model_.data(), plan(), num_envs_),
+      // A pessimistic guess, until there is a measurement.
+      seconds_per_step_(1e-6 * (num_envs_ + lanes()) * (plan().nv + 1)) {
+  const std::size_t bytes = kernel_.workspace_size(plan());
+  require_memory(static_cast<double>(bytes), "one thread's scratch for this model");
+  for (int worker = 0; worker < workers(); ++worker) {
+    workspaces_.push_back(allocate_aligned(bytes));
+    kernel_.prepare(workspaces_.back().get(), plan(), parameters_.nominal());
+  }
+}
+
+void Engine::check_mask(std::span<const bool> mask) const {
+  if (mask.empty() || std::ssize(mask) == num_envs_) return;
+  throw std::invalid_argument("the mask has " + std::to_string(mask.size()) + " entries for " +
+                              std::to_string(num_envs_) + " environments");
+}
+
+void Engine::set_parameter(std::string_view name, std::span<const double> values,
+                           std::span<const bool> mask) {
+  check_mask(mask);
+  parameters_.set(name, values, mask);
+  follow_parameters();
+}
+
+void Engine::follow_parameters() {
+  if (parameters_.is_set("dof_frictionloss")) planner_.use_all_frictions();
+  forget_derived();
+  ++edits_;
+}
+
+void Engine::begin_round(const BatchArrays& arrays, InterruptCheck interrupted) noexcept {
+  arrays_ = arrays;
+  parameters_.attach(arrays_);
+  stop_ = false;
+  interrupted_ = interrupted;
+  // A round that is shorter than this always ends whole.
+  if (interrupted != nullptr) next_check_ = Clock::now() + 50ms;
+}
+
+bool Engine::stopped(int worker) noexcept {
+  if (worker == 0 && interrupted_ != nullptr && !stop_ && Clock::now() >= next_check_) {
+    stop_ = interrupted_();
+    next_check_ = Clock::now() + 25ms;
+  }
+  return stopping();
+}
+
+// Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How
+// the steps are split changes no bit.
+Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
+  if (torn_) return Status::kNeedsReset;
+  ++edits_;
+  while (steps > 0) {
+    constexpr double kMostAtOnce = 256;
+    const int round = static_cast<int>(std::min<long long>(
+        steps, static_cast<long long>(std::clamp(0.01 / seconds_per_step_, 1.0, kMostAtOnce))));
+    const Clock::time_point start = Clock::now();
+    const Status status = advance(interrupted, [&](int worker, int first, int end) {
+      for_each_block(first, end, [&](Block block) {
+        if (stopped(worker)) return;
+        const unsigned diverged = step(worker, block, round, nullptr);
+        // One that diverged was put back. Bring it up to the step that fails.
+        for (int lane = 0; diverged != 0 && lane < block.count; ++lane) {
+          for (int i = 1; (diverged >> lane & 1U) != 0 && i < round; ++i) {
+            if (step(worker, {block.envs + lane, 1}, 1, nullptr) != 0) break;
+          }
+        }
+      });
+    });
+    if (status != Status::kOk) return status;
+    seconds_per_step_ = std::chrono::duration<double>(Clock::now() - start).count() / round;
+    steps -= round;
+    if (steps > 0 && interrupted != nullptr && interrupted()) return Status::kInterrupted;
+  }
+  return Status::kOk;
+}
+
+void Engine::forget_derived() noexcept { derived_is_current_.fill(false); }
+
+void Engine::accept_state() noexcept {
+  state_.keep(0, num_envs_);
+  forget_derived();
+  ++edits_;
+}
+
+Field Engine::derived(Readout readout) {
+  const std::size_t size = readout_size(plan(), readout);
+  std::shared_ptr<std::byte>& data = derived_[readout];
+  if (!derived_is_current_[readout]) {
+    // The old values stay as they are for whoever still holds them.
+    if (data.use_count() != 1) data = allocate_aligned(num_envs_ * size * sizeof(double));
+    begin_round(state_.kept(), nullptr);
+    share_out([&](int worker, int first, int end) {
+      for_each_block(first, end, [&](Block block) {
+        Readouts readouts{};
+        readouts.rows[readout] = reinterpret_cast<double*>(data.get()) + block.envs[0] * size;
+        readouts.stride[readout] = size;
+        forward(worker, block, readouts);
+      });
+    });
+    derived_is_current_[readout] = true;
+  }
+  Field field{data, Field::Type::kFloat64, readout_shape(plan(), readout), false};
+  field.shape.insert(field.shape.begin(), num_envs_);
+  return field;
+}
+
+void Engine::save(Snapshot& snapshot) const {
+  if (torn_) throw std::runtime_error(describe(Status::kNeedsReset));
+  state_.save(snapshot);
+  parameters_.save(snapshot);
+}
+
+void Engine::load(const Snapshot& snapshot) {
+  state_.check(snapshot);
+  parameters_.load(snapshot);
+  state_.load(snapshot);
+  follow_parameters();
+  accept_state();
+  mend();
+}
+
+}  // namespace abreast

@@ -1,0 +1,155 @@
+// A batch of environments with the kernel and the threads that step it. Simulator and the tasks are
+// two faces of this.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <numeric>
+
+#include "abreast/simulator.h"
+#include "physics/batch_state.h"
+#include "physics/parameter_store.h"
+#include "physics/plan/planner.h"
+#include "threads/thread_pool.h"
+
+namespace abreast {
+
+// The shape of one environment's row of a readout.
+std::vector<std::size_t> readout_shape(const Plan& plan, Readout readout);
+std::size_t readout_size(const Plan& plan, Readout readout);
+
+class Engine {
+ public:
+  // The right to use the engine, which one thread has at a time.
+  class Claim {
+   public:
+    explicit Claim(Engine& engine) noexcept
+        : engine_(engine), held_(!engine.busy_.exchange(true)) {}
+    ~Claim() {
+      if (held_) engine_.busy_ = false;
+    }
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    explicit operator bool() const { return held_; }
+
+   private:
+    Engine& engine_;
+    bool held_;
+  };
+
+  // The same, for calls that may throw.
+  struct RequiredClaim : Claim {
+    explicit RequiredClaim(Engine& engine);
+  };
+
+  // `extra_bytes` is the memory that the caller will need for each environment.
+  Engine(Model model, const SimulatorOptions& options, std::size_t extra_bytes = 0);
+
+  const Model& model() const { return model_; }
+  const SimulatorOptions& options() const { return options_; }
+  const Plan& plan() const { return planner_.plan(); }
+  int num_envs() const { return num_envs_; }
+  int lanes() const { return kernel_.lanes; }
+  int workers() const { return pool_.workers(); }
+  BatchState& state() { return state_; }
+  const ParameterStore& parameters() const { return parameters_; }
+
+  // Throws std::invalid_argument unless it is empty or has an entry for each environment.
+  void check_mask(std::span<const bool> mask) const;
+  void set_parameter(std::string_view name, std::span<const double> values,
+                     std::span<const bool> mask);
+
+  // Shares the batch out, as job(worker, first, end), to change its state. A job should give up
+  // once stopped() says so, which leaves the batch torn: some environments have moved and others
+  // not.
+  template <class Job>
+  Status advance(InterruptCheck interrupted, Job job) noexcept {
+    begin_round(state_.live(), interrupted);
+    share_out([&](int worker, int first, int end) {
+      job(worker, first, end);
+      state_.keep(first, end);
+    });
+    forget_derived();
+    torn_ = torn_ || stop_;
+    return stop_ ? Status::kInterrupted : Status::kOk;
+  }
+  bool stopped(int worker) noexcept;
+  // The same, without asking again.
+  bool stopping() const noexcept { return stop_.load(std::memory_order_relaxed); }
+  int chunk() const { return chunk_; }
+
+  template <class Action>
+  void for_each_block(int first, int end, Action action) const {
+    int envs[kMaxLanes];
+    for (int start = first; start < end; start += lanes()) {
+      std::iota(envs, envs + lanes(), start);
+      action(Block{envs, std::min(lanes(), end - start)});
+    }
+  }
+
+  // For use in a job. See Kernel.
+  unsigned step(int worker, Block block, int steps, const Readouts* readouts) noexcept {
+    return kernel_.step(workspaces_[worker].get(), arrays_, block, steps, readouts);
+  }
+  void forward(int worker, Block block, const Readouts& readouts) noexcept {
+    kernel_.forward(workspaces_[worker].get(), arrays_, block, readouts);
+  }
+
+  Status step_all(long long steps, InterruptCheck interrupted) noexcept;
+
+  // Takes the state as it now stands, after it was changed outside advance().
+  void accept_state() noexcept;
+  // Counts the changes that did not come from a task, so that a task can notice them.
+  unsigned long long edits() const { return edits_; }
+
+  bool torn() const { return torn_; }
+  void mend() { torn_ = false; }
+
+  // Of the kept state. Computed on first use.
+  Field derived(Readout readout);
+
+  void save(Snapshot& snapshot) const;
+  void load(const Snapshot& snapshot);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  template <class Job>
+  void share_out(Job job) noexcept {
+    pool_.run((num_envs_ + chunk_ - 1) / chunk_,
+              [&](int worker, int index) {
+                job(worker, index * chunk_, std::min(num_envs_, (index + 1) * chunk_));
+              },
+              [&] { stopped(0); });
+  }
+  void begin_round(const BatchArrays& arrays, InterruptCheck interrupted) noexcept;
+  void forget_derived() noexcept;
+  void follow_parameters();
+
+  Model model_;
+  SimulatorOptions options_;
+  const Kernel& kernel_;
+  Planner planner_;
+  int num_envs_;
+  ThreadPool pool_;
+  int chunk_;  // environments in one job
+  BatchState state_;
+  ParameterStore parameters_;
+  std::vector<std::shared_ptr<std::byte>> workspaces_;
+  std::array<std::shared_ptr<std::byte>, kReadoutCount> derived_;
+  std::array<bool, kReadoutCount> derived_is_current_{};
+
+  std::atomic<bool> busy_ = false;
+  bool torn_ = false;
+  unsigned long long edits_ = 0;
+  double seconds_per_step_;
+
+  // Of the round in progress.
+  BatchArrays arrays_{};
+  InterruptCheck interrupted_ = nullptr;
+  Clock::time_point next_check_;
+  std::atomic<bool> stop_ = false;
+};
+
+}  // namespace abreast

@@ -1,0 +1,92 @@
+// The boundary between baseline code and the physics kernel. Only plain data crosses it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "physics/plan/plan.h"
+
+namespace abreast {
+
+// The most environments that any kernel steps at once.
+inline constexpr int kMaxLanes = 16;
+
+// Bits of an environment's status.
+enum Fault : std::int32_t {
+  kDiverged = 1,  // a step gave a number that is not finite or is beyond 1e10, and was undone
+  kTooManyContacts = 2,  // some were left out
+  kSolverStalled = 4,    // the constraint forces did not converge
+};
+
+// The batch, with a row per environment. The applied forces are null while nobody has used them.
+struct BatchArrays {
+  double* qpos;
+  double* qvel;
+  double* time;
+  std::int32_t* warm_start;
+  std::int32_t* status;
+  const double* ctrl;
+  const double* qfrc_applied;
+  const double* xfrc_applied;
+  const double* mocap_pos;
+  const double* mocap_quat;
+  // The parameters that differ between environments: their indices, and a row of values for each.
+  const int* varying;
+  int varying_count;
+  const double* varying_values;
+};
+
+// The derived quantities that a kernel can write. They have MuJoCo's meanings and shapes.
+enum Readout : int {
+  kXpos,
+  kXquat,
+  kCenterOfMass,  // of all bodies
+  kSiteXpos,
+  kCinert,
+  kCvel,
+  kTendonLength,
+  kTendonVelocity,
+  kQfrcActuator,
+  kQacc,  // from here on they need the constraint forces
+  kQfrcConstraint,
+  kCfrcExt,
+  kSensorData,
+  kReadoutCount,
+};
+
+// Where to write them: for the i-th environment of a call, at rows[readout] + i stride[readout].
+// Null if not wanted.
+struct Readouts {
+  double* rows[kReadoutCount];
+  std::size_t stride[kReadoutCount];
+};
+
+// Up to `lanes` environments, in any order.
+struct Block {
+  const int* envs;
+  int count;
+};
+
+struct Kernel {
+  int lanes;
+  // A workspace is one thread's scratch: zeroed, aligned memory that `prepare` has laid out.
+  std::size_t (*workspace_size)(const Plan&);
+  void (*prepare)(void* workspace, const Plan&, const double* parameters);
+  // Readouts come from the last evaluation of the dynamics, as in MuJoCo. Returns a bit for each
+  // environment of the block that diverged.
+  unsigned (*step)(void* workspace, const BatchArrays&, Block, int steps, const Readouts*);
+  // Changes nothing in the batch.
+  void (*forward)(void* workspace, const BatchArrays&, Block, const Readouts&);
+};
+
+#define ABREAST_DECLARE(target) \
+  namespace target::f32 {       \
+  extern const Kernel kPhysics; \
+  }                             \
+  namespace target::f64 {       \
+  extern const Kernel kPhysics; \
+  }
+ABREAST_FOR_EACH_TARGET(ABREAST_DECLARE)
+#undef ABREAST_DECLARE
+
+}  // namespace abreast

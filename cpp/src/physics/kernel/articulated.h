@@ -1,0 +1,127 @@
+// Solves (M + diagonal + link terms) qacc = joint_force + loads in two passes over the tree, with
+// no mass matrix: the articulated-body algorithm, each link taken about its own anchor.
+#pragma once
+
+#include "physics/kernel/kinematics.h"
+
+namespace ABREAST_LANES {
+
+// Removes a joint's degree of freedom from its subtree's articulated inertia.
+ABREAST_INLINE void project_out(Articulated& subtree, LinkDynamics& link, const Wrench& along_joint,
+                                Real joint_mass, Real net_force) {
+  const Real inverse_mass = 1 / joint_mass;
+  const Wrench gain = along_joint * inverse_mass;
+  link.gain = gain;
+  link.inverse_mass = inverse_mass;
+  link.net_force = net_force;
+  add_outer(subtree, -along_joint, gain);
+  subtree.load = add_scaled(subtree.load, gain, -net_force);
+}
+
+ABREAST_INLINE void project_out_hinge(Articulated& subtree, LinkDynamics& link, Real diagonal,
+                                      Real force) {
+  const Vec3 axis = link.axis;
+  const Wrench along_joint{subtree.angular * axis, into(subtree.coupling, axis)};
+  project_out(subtree, link, along_joint, diagonal + dot(axis, along_joint.torque),
+              force + dot(axis, subtree.load.torque));
+}
+
+ABREAST_INLINE void project_out_slide(Articulated& subtree, LinkDynamics& link, Real diagonal,
+                                      Real force) {
+  const Vec3 axis = link.axis;
+  const Wrench along_joint{subtree.coupling * axis, subtree.linear * axis};
+  project_out(subtree, link, along_joint, diagonal + dot(axis, along_joint.force),
+              force + dot(axis, subtree.load.force));
+}
+
+// Nothing above a shift turns, so only the linear part matters from here on.
+ABREAST_INLINE void project_out_shift(Articulated& subtree, LinkDynamics& link, Real diagonal,
+                                      Real force) {
+  const Vec3 along_joint = subtree.linear * link.axis;
+  const Real inverse_mass = 1 / (diagonal + dot(link.axis, along_joint));
+  const Real net_force = force + dot(link.axis, subtree.load.force);
+  const Vec3 gain = along_joint * inverse_mass;
+  link.gain.force = gain;
+  link.inverse_mass = inverse_mass;
+  link.net_force = net_force;
+  subtree.linear = add_outer(subtree.linear, -along_joint, gain);
+  subtree.load.force -= gain * net_force;
+}
+
+// From the leaves to the roots. A link's first child is the next link, and hands its subtree on in
+// registers; the other children leave theirs at the fork.
+inline void factorize(Workspace& w, bool with_loads) {
+  const Plan& plan = *w.plan;
+  Articulated subtree{};
+  for (int i = plan.nv - 1; i >= 0; --i) {
+    const PlanLink& joint = plan.links[i];
+    LinkDynamics& link = w.links[i];
+    if (joint.leaf) subtree = {};
+    if (joint.fork >= 0) subtree = subtree + w.forks[joint.fork];
+    if (joint.massive) {
+      add_rigid(subtree, w.parameters.links[i].mass, link.moment, link.inertia);
+      if (with_loads) subtree.load = subtree.load + link.load;
+    }
+    if (w.has_link_term[i]) subtree = subtree + w.link_terms[i];
+
+    if (turns(joint)) {
+      project_out_hinge(subtree, link, w.diagonal[i], w.joint_force[i]);
+    } else if (joint.kind == LinkKind::kShift) {
+      project_out_shift(subtree, link, w.diagonal[i], w.joint_force[i]);
+    } else {
+      project_out_slide(subtree, link, w.diagonal[i], w.joint_force[i]);
+    }
+
+    if (joint.displaced) subtree = carry_back(subtree, link.offset);
+    if (joint.parent < i - 1) {
+      Articulated& fork = w.forks[plan.links[joint.parent].fork];
+      if (joint.last_child) {
+        fork = subtree;
+      } else {
+        fork = fork + subtree;
+      }
+    }
+  }
+}
+
+// Replaces joint forces by the net forces that factorize() would have found for them alone.
+inline void pass_up(Workspace& w, Real* forces) {
+  const Plan& plan = *w.plan;
+  Wrench load{};
+  for (int i = plan.nv - 1; i >= 0; --i) {
+    const PlanLink& joint = plan.links[i];
+    const LinkDynamics& link = w.links[i];
+    if (joint.leaf) load = {};
+    if (joint.fork >= 0) load = load + w.link_scratch[i];
+    const Real net_force = forces[i] + dot(link.axis, turns(joint) ? load.torque : load.force);
+    forces[i] = net_force;
+    load = add_scaled(load, link.gain, -net_force);
+    if (joint.displaced) load = carry_back(load, link.offset);
+    if (joint.parent < i - 1) {
+      Wrench& fork = w.link_scratch[joint.parent];
+      fork = joint.last_child ? load : fork + load;
+    }
+  }
+}
+
+// From the roots to the leaves: sets qacc and the links' accelerations.
+inline void accelerate(Workspace& w) {
+  const Plan& plan = *w.plan;
+  Motion acceleration{};
+  for (int i = 0; i < plan.nv; ++i) {
+    const PlanLink& joint = plan.links[i];
+    LinkDynamics& link = w.links[i];
+    if (joint.parent != i - 1) acceleration = w.links[joint.parent].acceleration;
+    if (joint.displaced) acceleration = carry(acceleration, link.offset);
+    const Real qacc = link.net_force * link.inverse_mass - dot(link.gain, acceleration);
+    w.qacc[i] = qacc;
+    if (turns(joint)) {
+      acceleration.angular += link.axis * qacc;
+    } else {
+      acceleration.linear += link.axis * qacc;
+    }
+    link.acceleration = acceleration;
+  }
+}
+
+}  // namespace ABREAST_LANES

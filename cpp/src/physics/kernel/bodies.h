@@ -1,0 +1,136 @@
+// The model's own bodies, which the dynamics merged into links: their masses, and what acts on
+// them.
+#pragma once
+
+#include "physics/kernel/contacts.h"
+#include "physics/kernel/equalities.h"
+
+namespace ABREAST_LANES {
+
+inline void place_bodies(Workspace& w) {
+  const Table<PlanBody>& bodies = w.plan->bodies;
+  for (int i = 0; i < bodies.size; ++i) {
+    const BodyParameters<Real>& mass = w.parameters.bodies[i];
+    BodyState& body = w.bodies[i];
+    body.center = center_of_mass(w, i);
+    body.inertia = rotate(w.frames[bodies[i].frame.link].rotation, sym3(mass.inertia));
+  }
+  for (int i = bodies.size - 1; i >= 0; --i) {
+    BodyState& body = w.bodies[i];
+    Real mass = w.parameters.bodies[i].mass;
+    Vec3 moment = body.center * mass;
+    for (int child = i + 1; child < bodies[i].subtree_end; child = bodies[child].subtree_end) {
+      mass += w.bodies[child].subtree_mass;
+      moment += w.bodies[child].subtree_center * w.bodies[child].subtree_mass;
+    }
+    body.subtree_mass = mass;
+    body.subtree_center = select(mass < kTiny, body.center, moment * (1 / mass));
+  }
+}
+
+// Includes the opposite of gravity, as an accelerometer feels it.
+inline Motion acceleration_at(const Workspace& w, int link, const Vec3& point) {
+  return drift_at(w, link, point) +
+         carry(w.links[link].acceleration, point - w.frames[link].position);
+}
+
+// Finds each touch's force again among the packed contacts.
+inline void unpack_contact_forces(Workspace& w) {
+  for (int index = 0; index < w.touch_count; ++index) {
+    Touch& touch = w.touches[index];
+    touch.wrench = {};
+    if (!any(touch.pushing)) continue;
+    const PlanPair& pair = w.plan->pairs[touch.pair];
+    const PlanGroup& group = w.plan->groups[pair.group];
+    Real force[6] = {};
+    for (int slot = 0; slot < w.group_size[pair.group]; ++slot) {
+      const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
+      const Mask here = touch.pushing & equal(touch.slot, splat(slot));
+      for (int i = 0; i < group.dimension; ++i) {
+        force[i] = select(here, contact.trial.force[i], force[i]);
+      }
+    }
+    for (int i = 1; i < group.dimension; ++i)
+      force[i] = force[i] * friction_coefficient(w, pair, i - 1);
+    touch.wrench = {vec3(force + 3), vec3(force)};
+  }
+}
+
+// On geom2, about the touch, in world axes; zero in the lanes where it does not push.
+inline Wrench world_wrench(const Touch& touch) {
+  const Mat3 axes{touch.normal, touch.tangent, cross(touch.normal, touch.tangent)};
+  return select(touch.pushing, Wrench{axes * touch.wrench.torque, axes * touch.wrench.force}, {});
+}
+
+inline void push_body(Workspace& w, int index, const Vec3& point, const Wrench& wrench) {
+  if (index == 0) return;
+  BodyState& body = w.bodies[index];
+  body.external = body.external + carry_back(wrench, point - body.center);
+}
+
+// After place_bodies and unpack_contact_forces.
+inline void sum_external_wrenches(Workspace& w) {
+  const Plan& plan = *w.plan;
+  for (int i = 0; i < plan.bodies.size; ++i) {
+    w.bodies[i].external = w.has_xfrc_applied && i > 0 ? applied_wrench(w, i) : Wrench{};
+  }
+  for (int i = 0; i < w.touch_count; ++i) {
+    const Touch& touch = w.touches[i];
+    const Encounter e = encounter(w, touch.pair);
+    const Wrench wrench = world_wrench(touch);
+    const Vec3 point = select(touch.pushing, touch.position, {});
+    push_body(w, e.geom1.body, point, -wrench);
+    push_body(w, e.geom2.body, point, wrench);
+  }
+  const Row* row = w.coupling_rows;
+  for (const PlanEquality& equality : plan.equalities) {
+    if (!is_tie(equality)) {
+      ++row;
+      continue;
+    }
+    const Tie tie = tie_frames(w, equality);
+    Wrench wrench{};
+    for (int i = 0; i < tie.size; ++i)
+      wrench = add_scaled(wrench, tie.rows[i], row++->trial.force[0]);
+    push_body(w, equality.body[0], tie.point[0], wrench);
+    push_body(w, equality.body[1], tie.point[1], -wrench);
+  }
+}
+
+// The wrench that a body gets from its parent, about `point`.
+inline Wrench wrench_from_parent(const Workspace& w, int root, const Vec3& point) {
+  Wrench total{};
+  for (int i = root; i < w.plan->bodies[root].subtree_end; ++i) {
+    const int link = w.plan->bodies[i].frame.link;
+    const BodyState& body = w.bodies[i];
+    const Wrench needed =
+        inertial_wrench(w.parameters.bodies[i].mass, {}, body.inertia,
+                        w.frames[link].velocity.angular, acceleration_at(w, link, body.center));
+    total = total + carry_back(needed + -body.external, body.center - point);
+  }
+  return total;
+}
+
+inline Vec3 subtree_velocity(const Workspace& w, int root) {
+  Vec3 momentum{};
+  for (int i = root; i < w.plan->bodies[root].subtree_end; ++i) {
+    momentum += velocity_at(w, w.plan->bodies[i].frame.link, w.bodies[i].center).linear *
+                w.parameters.bodies[i].mass;
+  }
+  return momentum * (1 / max(w.bodies[root].subtree_mass, kTiny));
+}
+
+// About the subtree's centre of mass.
+inline Vec3 subtree_angular_momentum(const Workspace& w, int root) {
+  Vec3 total{};
+  for (int i = root; i < w.plan->bodies[root].subtree_end; ++i) {
+    const BodyState& body = w.bodies[i];
+    const Motion velocity = velocity_at(w, w.plan->bodies[i].frame.link, body.center);
+    total = add_cross(total + body.inertia * velocity.angular,
+                      body.center - w.bodies[root].subtree_center,
+                      velocity.linear * w.parameters.bodies[i].mass);
+  }
+  return total;
+}
+
+}  // namespace ABREAST_LANES

@@ -1,0 +1,176 @@
+// Every force but the constraints': springs, dampers, actuators, fluid and what the user applies.
+#pragma once
+
+#include "physics/kernel/kinematics.h"
+
+namespace ABREAST_LANES {
+
+ABREAST_INLINE Real length_of(const Workspace& w, const PlanSum& sum) {
+  Real length = 0;
+  for (const PlanTerm& term : sum.terms) length += w.qpos[term.qpos] * term.coefficient;
+  return length;
+}
+// The rate of the sum, for joint velocities or accelerations.
+ABREAST_INLINE Real rate_of(const PlanSum& sum, const Real* joint_rates) {
+  Real rate = 0;
+  for (const PlanTerm& term : sum.terms) rate += joint_rates[term.dof] * term.coefficient;
+  return rate;
+}
+ABREAST_INLINE void spread(const PlanSum& sum, Real force, Real* qfrc) {
+  for (const PlanTerm& term : sum.terms) qfrc[term.dof] += force * term.coefficient;
+}
+
+inline void add_springs_and_dampers(Workspace& w) {
+  const Plan& plan = *w.plan;
+  for (int i = 0; i < plan.nv; ++i) {
+    const PlanLink& link = plan.links[i];
+    const LinkParameters<Real>& joint = w.parameters.links[i];
+    Real force = w.qfrc_smooth[i] - joint.damping * w.qvel[i];
+    if (link.kind < LinkKind::kBall) {
+      force -= joint.stiffness * (w.qpos[link.qpos] - link.spring_reference);
+    }
+    w.qfrc_smooth[i] = force;
+  }
+  for (const PlanBall& ball : plan.balls) {
+    const Real stiffness = w.parameters.links[ball.dof].stiffness;
+    if (!any(abs(stiffness) > 0)) continue;
+    const Quat turn = conjugate(quat(ball.spring_reference)) * normalized(quat(w.qpos + ball.qpos));
+    store(w.qfrc_smooth + ball.dof, vec3(w.qfrc_smooth + ball.dof) - logarithm(turn) * stiffness);
+  }
+  for (int i = 0; i < plan.tendons.size; ++i) {
+    const PlanTendon& tendon = plan.tendons[i];
+    const Real length = w.tendon_length[i] = length_of(w, tendon.sum);
+    const Real velocity = w.tendon_velocity[i] = rate_of(tendon.sum, w.qvel);
+    const Real slack = clamp(length, tendon.spring_low, tendon.spring_high) - length;
+    spread(tendon.sum, slack * tendon.stiffness - velocity * tendon.damping, w.qfrc_smooth);
+  }
+}
+
+// Scales down the actuators of a tendon whose total force is beyond its range.
+inline void limit_tendon_drives(Workspace& w) {
+  const Plan& plan = *w.plan;
+  fill(w.tendon_drive, plan.tendons.size, 0);
+  for (int i = 0; i < plan.nu; ++i) {
+    if (const int tendon = plan.actuators[i].tendon; tendon >= 0) {
+      w.tendon_drive[tendon] += w.actuator_force[i];
+    }
+  }
+  for (int i = 0; i < plan.nu; ++i) {
+    const int tendon = plan.actuators[i].tendon;
+    if (tendon < 0 || !plan.tendons[tendon].actuator_force.limited) continue;
+    const PlanRange& range = plan.tendons[tendon].actuator_force;
+    const Real total = w.tendon_drive[tendon];
+    const Real scale = select(abs(total) > 0, clamp(total, range.low, range.high) / total, 1);
+    w.actuator_force[i] = w.actuator_force[i] * scale;
+  }
+}
+
+inline void compensate_gravity(Workspace& w) {
+  const Plan& plan = *w.plan;
+  fill(w.qfrc_gravcomp, plan.nv, 0);
+  for (int i = 1; i < plan.bodies.size; ++i) {
+    const PlanBody& body = plan.bodies[i];
+    if (body.gravcomp.wide == 0) continue;
+    const Vec3 lift = vec3(w.parameters.gravity) * -(w.parameters.bodies[i].mass * body.gravcomp);
+    add_joint_forces(w, body.frame.link, center_of_mass(w, i), {{}, lift}, w.qfrc_gravcomp);
+  }
+}
+
+// Sets qfrc_actuator, and takes out of qfrc_gravcomp what the actuators supply.
+inline void actuate(Workspace& w) {
+  const Plan& plan = *w.plan;
+  for (int i = 0; i < plan.nu; ++i) {
+    const PlanSum& sum = plan.actuators[i].sum;
+    const ActuatorParameters<Real>& law = w.parameters.actuators[i];
+    const Real length = length_of(w, sum);
+    const Real velocity = rate_of(sum, w.qvel);
+    const Real gain = law.gain[0] + law.gain[1] * length + law.gain[2] * velocity;
+    w.actuator_force[i] =
+        law.bias[0] + gain * w.ctrl[i] + law.bias[1] * length + law.bias[2] * velocity;
+  }
+  if (plan.tendons.size > 0) limit_tendon_drives(w);
+  fill(w.qfrc_actuator, plan.nv, 0);
+  for (int i = 0; i < plan.nu; ++i) {
+    const ActuatorParameters<Real>& law = w.parameters.actuators[i];
+    w.actuator_force[i] = clamp(w.actuator_force[i], law.low, law.high);
+    spread(plan.actuators[i].sum, w.actuator_force[i], w.qfrc_actuator);
+  }
+  for (const PlanJointDrive& drive : plan.drives) {
+    Real& force = w.qfrc_actuator[drive.dof];
+    if (drive.gravcomp) {
+      force += w.qfrc_gravcomp[drive.dof];
+      w.qfrc_gravcomp[drive.dof] = 0;
+    }
+    if (drive.force.limited) force = clamp(force, drive.force.low, drive.force.high);
+  }
+}
+
+ABREAST_INLINE void load_link(Workspace& w, int link, const Vec3& point, const Wrench& wrench) {
+  w.links[link].load = w.links[link].load + carry_back(wrench, point - w.frames[link].position);
+}
+
+// A body moving through the fluid. Along and about each principal axis, the resistance is
+// (viscous + quadratic) times the speed, where `quadratic` is itself proportional to the speed.
+struct Flow {
+  Vec3 center;
+  Mat3 axes;
+  Motion velocity, viscous, quadratic;
+};
+
+inline Flow flow_past(const Workspace& w, int body) {
+  const PlanFrame& principal = w.plan->bodies[body].principal;
+  const DragParameters<Real>& drag = w.parameters.drags[body];
+  const Vec3 center = center_of_mass(w, body);
+  const Mat3 axes = rotation_of(w, principal);
+  const Motion world = velocity_at(w, principal.link, center);
+  const Motion local{into(axes, world.angular), into(axes, world.linear - vec3(w.plan->wind))};
+  return {center,
+          axes,
+          local,
+          {{drag.viscous_torque, drag.viscous_torque, drag.viscous_torque},
+           {drag.viscous_force, drag.viscous_force, drag.viscous_force}},
+          {each_times(vec3(drag.quadratic_torque), abs(local.angular)),
+           each_times(vec3(drag.quadratic_force), abs(local.linear))}};
+}
+
+inline void add_fluid_forces(Workspace& w) {
+  for (int body = 1; body < w.plan->bodies.size; ++body) {
+    const int link = w.plan->bodies[body].frame.link;
+    if (link >= w.plan->nv) continue;
+    const Flow flow = flow_past(w, body);
+    const Motion resistance = flow.viscous + flow.quadratic;
+    load_link(w, link, flow.center,
+              -Wrench{flow.axes * each_times(resistance.angular, flow.velocity.angular),
+                      flow.axes * each_times(resistance.linear, flow.velocity.linear)});
+  }
+}
+
+// MuJoCo's xfrc_applied has the force first.
+ABREAST_INLINE Wrench applied_wrench(const Workspace& w, int body) {
+  return {vec3(w.xfrc_applied + 6 * body + 3), vec3(w.xfrc_applied + 6 * body)};
+}
+
+inline void add_applied_wrenches(Workspace& w) {
+  for (int body = 1; body < w.plan->bodies.size; ++body) {
+    const int link = w.plan->bodies[body].frame.link;
+    if (link < w.plan->nv) load_link(w, link, center_of_mass(w, body), applied_wrench(w, body));
+  }
+}
+
+// Sets qfrc_smooth, and adds to the links' loads.
+inline void compute_forces(Workspace& w) {
+  const Plan& plan = *w.plan;
+  if (plan.gravcomp) compensate_gravity(w);
+  actuate(w);
+  for (int i = 0; i < plan.nv; ++i) {
+    Real force = w.qfrc_actuator[i];
+    if (plan.gravcomp) force += w.qfrc_gravcomp[i];
+    if (w.has_qfrc_applied) force += w.qfrc_applied[i];
+    w.qfrc_smooth[i] = force;
+  }
+  add_springs_and_dampers(w);
+  if (plan.fluid) add_fluid_forces(w);
+  if (w.has_xfrc_applied) add_applied_wrenches(w);
+}
+
+}  // namespace ABREAST_LANES

@@ -1,0 +1,144 @@
+// Writes the derived quantities that the caller asked for, and computes no others.
+#pragma once
+
+#include "physics/kernel/sensors.h"
+
+namespace ABREAST_LANES {
+
+// Appends values to each environment's row of one readout.
+class Writer {
+ public:
+  Writer(const Workspace& w, const Readouts& readouts, Readout which)
+      : w_(w), next_(readouts.rows[which]), stride_(readouts.stride[which]) {}
+
+  explicit operator bool() const { return next_ != nullptr; }
+
+  // Adding zero turns -0 into 0, as in scatter_lane.
+  void put(const Wide& value) {
+    const Wide clean = value + 0.0;
+    for (int lane = 0; lane < w_.lane_count; ++lane) next_[lane * stride_] = clean.lanes[lane];
+    ++next_;
+  }
+  void put(const Real* values, int count) {
+    for (int lane = 0; lane < w_.lane_count; ++lane) {
+      scatter_lane(values, lane, next_ + lane * stride_, count);
+    }
+    next_ += count;
+  }
+  void put(const Vec3& a, const Vec3& b) {
+    const Real values[] = {a.x, a.y, a.z, b.x, b.y, b.z};
+    put(values, 6);
+  }
+  void put_position(const Vec3& point) {
+    put(w_.origin.x + widen(point.x));
+    put(w_.origin.y + widen(point.y));
+    put(w_.origin.z + widen(point.z));
+  }
+
+ private:
+  const Workspace& w_;
+  double* next_;
+  std::size_t stride_;
+};
+
+inline bool needs_constraints(const Readouts& readouts) {
+  for (int which = kQacc; which < kReadoutCount; ++which) {
+    if (readouts.rows[which] != nullptr) return true;
+  }
+  return false;
+}
+
+// MuJoCo's cinert, cvel and cfrc_ext are about the centre of mass of the body's whole tree.
+inline void write_body(Workspace& w, int index, Writer& cinert, Writer& cvel, Writer& cfrc_ext) {
+  const PlanBody& plan_body = w.plan->bodies[index];
+  const BodyState& body = w.bodies[index];
+  const Vec3& tree_center = w.bodies[plan_body.root].subtree_center;
+  const Vec3 offset = body.center - tree_center;
+  if (cinert) {
+    const Real mass = w.parameters.bodies[index].mass;
+    const Vec3 moment = offset * mass;
+    const Real polar = dot(moment, offset);
+    const Sym3 s = add_outer(body.inertia, -moment, offset);
+    const Real values[] = {s.xx + polar, s.yy + polar, s.zz + polar, s.xy,     s.xz,
+                           s.yz,         moment.x,     moment.y,     moment.z, mass};
+    cinert.put(values, 10);
+  }
+  if (cvel) {
+    const Motion velocity = velocity_at(w, plan_body.frame.link, tree_center);
+    cvel.put(velocity.angular, velocity.linear);
+  }
+  if (cfrc_ext) {
+    const Wrench wrench = carry_back(body.external, offset);
+    cfrc_ext.put(wrench.torque, wrench.force);
+  }
+}
+
+inline void write_constraint_forces(Workspace& w, Writer& writer) {
+  const int nv = w.plan->nv;
+  Real* qfrc = w.joint_scratch;
+  fill(qfrc, nv, 0);
+  for (int i = 0; i < w.joint_row_count; ++i) {
+    qfrc[w.joint_rows[i].index] += w.joint_rows[i].trial.force[0];
+  }
+  for (int i = 0; i < w.coupling_row_count; ++i) {
+    const Row& row = w.coupling_rows[i];
+    add_scaled(qfrc, jacobian_row(w, row.index), row.trial.force[0], nv);
+  }
+  for (int i = 0; i < w.touch_count; ++i) {
+    const Touch& touch = w.touches[i];
+    const Encounter e = encounter(w, touch.pair);
+    const Vec3 point = select(touch.pushing, touch.position, {});
+    add_joint_forces(w, e.geom1.frame.link, point, -world_wrench(touch), qfrc);
+    add_joint_forces(w, e.geom2.frame.link, point, world_wrench(touch), qfrc);
+  }
+  writer.put(qfrc, nv);
+}
+
+inline void write_poses(Workspace& w, const Readouts& readouts) {
+  const Plan& plan = *w.plan;
+  if (Writer xpos(w, readouts, kXpos); xpos) {
+    for (const PlanBody& body : plan.bodies) xpos.put_position(position_of(w, body.frame));
+  }
+  if (Writer center(w, readouts, kCenterOfMass); center)
+    center.put_position(w.bodies[0].subtree_center);
+  if (Writer site_xpos(w, readouts, kSiteXpos); site_xpos) {
+    for (const PlanFrame& site : plan.sites) site_xpos.put_position(position_of(w, site));
+  }
+  if (Writer xquat(w, readouts, kXquat); xquat) {
+    for (const PlanBody& body : plan.bodies) {
+      const Quat q = orientation_of(w, body.frame);
+      const Real values[] = {q.w, q.v.x, q.v.y, q.v.z};
+      xquat.put(values, 4);
+    }
+  }
+}
+
+inline void write_readouts(Workspace& w, const Readouts& readouts) {
+  const Plan& plan = *w.plan;
+  const auto wanted = [&](Readout which) { return readouts.rows[which] != nullptr; };
+  const auto copy = [&](Readout which, const Real* values, int count) {
+    if (wanted(which)) Writer(w, readouts, which).put(values, count);
+  };
+  const bool sensors = wanted(kSensorData) && plan.sensors.size > 0;
+  const bool wrenches = sensors || wanted(kCfrcExt);
+  const bool bodies = wrenches || wanted(kCinert) || wanted(kCvel) || wanted(kCenterOfMass);
+  if (sensors || wanted(kXquat)) orient_links(w);
+  if (bodies) place_bodies(w);
+  if (wrenches || wanted(kQfrcConstraint)) unpack_contact_forces(w);
+  if (wrenches) sum_external_wrenches(w);
+  if (sensors) read_sensors(w);
+
+  write_poses(w, readouts);
+  Writer cinert(w, readouts, kCinert);
+  Writer cvel(w, readouts, kCvel);
+  Writer cfrc_ext(w, readouts, kCfrcExt);
+  for (int i = 0; bodies && i < plan.bodies.size; ++i) write_body(w, i, cinert, cvel, cfrc_ext);
+  if (Writer writer(w, readouts, kQfrcConstraint); writer) write_constraint_forces(w, writer);
+  copy(kTendonLength, w.tendon_length, plan.tendons.size);
+  copy(kTendonVelocity, w.tendon_velocity, plan.tendons.size);
+  copy(kQfrcActuator, w.qfrc_actuator, plan.nv);
+  copy(kQacc, w.qacc, plan.nv);
+  copy(kSensorData, w.sensordata, plan.nsensordata);
+}
+
+}  // namespace ABREAST_LANES

@@ -1,0 +1,199 @@
+// Newton's method on MuJoCo's convex problem. With every constraint held on one piece of its law
+// the problem is linear, and one pass of articulated.h solves it. A lane is done when the forces
+// that those pieces give are the ones that the laws ask for. It then keeps its pieces, so that
+// further passes, made for its neighbours, give it the same bits again.
+#pragma once
+
+#include "physics/kernel/assembly.h"
+
+namespace ABREAST_LANES {
+
+// Full steps nearly always end the search. From this one on, a line search guarantees descent.
+inline constexpr int kFirstSearchedIteration = 2;
+inline constexpr int kMostIterations = 100;
+
+// Rounding can keep a force from ever settling, so late iterations ask for a little less.
+inline double force_tolerance(int iteration) {
+  constexpr int kPatience = 8;
+  double tolerance = kSingle ? 2e-6 : 1e-13;
+  for (int i = kPatience; i < iteration && tolerance < (kSingle ? 1e-3 : 1e-9); ++i)
+    tolerance *= 1.3;
+  return tolerance;
+}
+
+template <class Action>
+ABREAST_INLINE void for_each_row(Workspace& w, Action action) {
+  for (int i = 0; i < w.joint_row_count; ++i) action(w.joint_rows[i]);
+  for (int i = 0; i < w.coupling_row_count; ++i) action(w.coupling_rows[i]);
+}
+
+// These two set the trial point, and return the lanes where it breaks the law.
+ABREAST_INLINE Mask try_row(Row& row, Real acceleration, Real tolerance) {
+  const Real residual = acceleration - row.reference;
+  const Real force = row.bound - row.stiffness * residual;
+  row.trial = {{residual}, {force}};
+  const Real scale = row.weight * (abs(row.reference) + abs(residual));
+  return abs(force - row_force(row, residual)) > tolerance * scale;
+}
+
+template <class Law>
+ABREAST_INLINE Mask try_contact(const Workspace& w, const PlanGroup& group, Contact& contact,
+                                Real tolerance) {
+  constexpr int kDimension = Law::kDimension;
+  Real* residual = contact.trial.residual;
+#pragma GCC unroll 6
+  for (int i = 0; i < kDimension; ++i) {
+    const Real acceleration = group.link >= 0
+                                  ? dot(contact.rows[i], w.links[group.link].acceleration)
+                                  : dot(jacobian_row(w, contact.first_row + i), w.qacc, w.plan->nv);
+    residual[i] = acceleration - contact.reference[i];
+  }
+  Real lawful[kDimension];
+  Law::force(contact, residual, lawful);
+  Real mismatch = 0;
+  Real scale = 0;
+#pragma GCC unroll 6
+  for (int i = 0; i < kDimension; ++i) {
+    Real force = 0;
+#pragma GCC unroll 6
+    for (int j = 0; j < kDimension; ++j) {
+      if (Law::couples(i, j)) force -= contact.hessian[triangle(i, j)] * residual[j];
+    }
+    contact.trial.force[i] = force;
+    mismatch += abs(force - lawful[i]);
+    scale += (i == 0 ? contact.weight : contact.hessian[triangle(i, i)]) *
+             (abs(contact.reference[i]) + abs(residual[i]));
+  }
+  return mismatch > tolerance * scale;
+}
+
+inline Mask try_solution(Workspace& w, Real tolerance) {
+  Mask unlawful{};
+  for (int i = 0; i < w.joint_row_count; ++i) {
+    unlawful |= try_row(w.joint_rows[i], w.qacc[w.joint_rows[i].index], tolerance);
+  }
+  for (int i = 0; i < w.coupling_row_count; ++i) {
+    Row& row = w.coupling_rows[i];
+    unlawful |= try_row(row, dot(jacobian_row(w, row.index), w.qacc, w.plan->nv), tolerance);
+  }
+  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
+    unlawful |= try_contact<decltype(law)>(w, group, contact, tolerance);
+  });
+  return unlawful;
+}
+
+ABREAST_INLINE Real between(Real from, Real to, Real step) { return from + (to - from) * step; }
+
+// The cost's slope, this far from the point towards the trial. At both ends the bodies' inertia
+// balances the constraint forces stored there, and so it does in between: no qacc is needed.
+inline Real cost_slope(Workspace& w, Real step) {
+  Real slope = 0;
+  for_each_row(w, [&](const Row& row) {
+    const Real change = row.trial.residual[0] - row.point.residual[0];
+    slope += change * (between(row.point.force[0], row.trial.force[0], step) -
+                       row_force(row, row.point.residual[0] + change * step));
+  });
+  for_each_contact(w, [&](auto law, const PlanGroup&, const Contact& contact) {
+    constexpr int kDimension = decltype(law)::kDimension;
+    Real residual[kDimension];
+    Real lawful[kDimension];
+    for (int i = 0; i < kDimension; ++i) {
+      residual[i] = between(contact.point.residual[i], contact.trial.residual[i], step);
+    }
+    law.force(contact, residual, lawful);
+    for (int i = 0; i < kDimension; ++i) {
+      slope += (contact.trial.residual[i] - contact.point.residual[i]) *
+               (between(contact.point.force[i], contact.trial.force[i], step) - lawful[i]);
+    }
+  });
+  return slope;
+}
+
+// Regula falsi on the slope, which only rises. An end that stays put has its slope halved.
+inline Real search_line(Workspace& w, Mask lanes) {
+  Real low = 0;
+  Real high = 1;
+  Real low_slope = cost_slope(w, low);
+  Real high_slope = cost_slope(w, high);
+  const Real flat = low_slope * -0.01;
+  Real step = 1;
+  Real last_slope = 0;
+  lanes &= (low_slope < 0) & (high_slope > flat);
+  constexpr int kMostTries = 30;
+  for (int tries = 0; tries < kMostTries && any(lanes); ++tries) {
+    step = select(lanes, between(low, high, low_slope / (low_slope - high_slope)), step);
+    const Real slope = cost_slope(w, step);
+    const Mask short_of_it = slope < 0;
+    const Real kept = select(slope * last_slope > 0, 0.5, 1);
+    low = select(short_of_it, step, low);
+    high = select(short_of_it, high, step);
+    low_slope = select(short_of_it, slope, low_slope * kept);
+    high_slope = select(short_of_it, high_slope * kept, slope);
+    last_slope = slope;
+    lanes &= abs(slope) > flat;
+  }
+  return step;
+}
+
+// Moves the point towards the trial, or onto it if `step` is null, in `lanes`.
+template <int Size, int Capacity>
+ABREAST_INLINE void advance(Iterate<Capacity>& point, const Iterate<Capacity>& trial,
+                            const Real* step, Mask lanes) {
+#pragma GCC unroll 6
+  for (int i = 0; i < Size; ++i) {
+    const Real residual =
+        step ? between(point.residual[i], trial.residual[i], *step) : trial.residual[i];
+    point.residual[i] = select(lanes, residual, point.residual[i]);
+    point.force[i] = step ? between(point.force[i], trial.force[i], *step) : trial.force[i];
+  }
+}
+
+inline void choose_pieces(Workspace& w, const Real* step, Mask lanes) {
+  for_each_row(w, [&](Row& row) {
+    advance<1>(row.point, row.trial, step, lanes);
+    use_zone(row, row_zone(row, row.point.residual[0]), lanes);
+  });
+  for_each_contact(w, [&](auto law, const PlanGroup&, Contact& contact) {
+    advance<decltype(law)::kDimension>(contact.point, contact.trial, step, lanes);
+    contact.zone = select(lanes, law.zone(contact, contact.point.residual), contact.zone);
+  });
+}
+
+// Keeps the pieces in use, as the next solve's first guess.
+inline void remember_pieces(Workspace& w) {
+  for_each_row(w, [&](const Row& row) {
+    if (row.memory >= 0) w.memory[row.memory] = row_zone(row, row.trial.residual[0]);
+  });
+  for (int index = 0; index < w.plan->groups.size; ++index) {
+    const PlanGroup& group = w.plan->groups[index];
+    Int* words = w.memory + group.memory;
+    for (int i = 0; i < group.memory_size; ++i) {
+      words[i] = Int{};
+      if (i >= w.group_size[index]) continue;
+      const Contact& contact = w.contacts[w.slots[group.first_slot + i]];
+      words[i] = select(contact.present, contact.key << kZoneBits | contact.zone, Int{});
+    }
+  }
+}
+
+// Sets qacc, the links' accelerations, and each constraint's force (that of its trial).
+inline void solve_constraints(Workspace& w) {
+  const Mask crowded = w.coupled_per_lane > w.plan->nv;
+  Mask pending = ~Mask{};
+  for (int iteration = 0;; ++iteration) {
+    assemble(w);
+    solve_system(w, true, crowded);
+    pending &= try_solution(w, force_tolerance(iteration));
+    if (!any(pending) || iteration == kMostIterations) break;
+    if (iteration < kFirstSearchedIteration) {
+      choose_pieces(w, nullptr, pending);
+    } else {
+      const Real step = search_line(w, pending);
+      choose_pieces(w, &step, pending);
+    }
+  }
+  flag(w, pending, kSolverStalled);
+  remember_pieces(w);
+}
+
+}  // namespace ABREAST_LANES

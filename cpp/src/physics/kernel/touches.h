@@ -1,0 +1,61 @@
+// What the colliders share: the pair being examined, and recording where it touches.
+#pragma once
+
+#include "physics/kernel/kinematics.h"
+#include "physics/kernel/transfer.h"
+
+namespace ABREAST_LANES {
+
+struct Encounter {
+  Workspace& w;
+  int index;
+  const PlanPair& pair;
+  const PlanGeom& geom1;
+  const PlanGeom& geom2;
+  const GeomState& at1;
+  const GeomState& at2;
+};
+
+ABREAST_INLINE Encounter encounter(Workspace& w, int index) {
+  const Plan& plan = *w.plan;
+  const PlanCull& cull = plan.culls[index];
+  return {w,
+          index,
+          plan.pairs[index],
+          plan.geoms[cull.geom1],
+          plan.geoms[cull.geom2],
+          w.geoms[cull.geom1],
+          w.geoms[cull.geom2]};
+}
+
+// The first tangent of a contact, as MuJoCo chooses it. A pyramid's edges follow the tangents.
+ABREAST_INLINE Vec3 default_tangent(const Vec3& normal) {
+  const Mask use_y = abs(normal.y) < 0.5;
+  const Vec3 axis{0, select(use_y, 1, 0), select(use_y, 0, 1)};
+  const Vec3 tangent = axis - normal * dot(axis, normal);
+  return tangent * (1 / norm(tangent));
+}
+
+// Records the pair's contact number `which` in the lanes `seen`, of which there must be one.
+inline void add_touch(const Encounter& e, int which, Mask seen, Real distance, const Vec3& position,
+                      const Vec3& normal, const Vec3& tangent) {
+  Workspace& w = e.w;
+  if (w.plan->contact_keys > w.plan->max_contacts) {
+    const Mask full = w.contacts_per_lane >= w.plan->max_contacts;
+    flag(w, seen & full, kTooManyContacts);
+    seen &= ~full;
+    if (!any(seen)) return;
+    w.contacts_per_lane += select(seen, 1, 0);
+  }
+  Touch& touch = w.touches[w.touch_count++];
+  touch.pair = e.index;
+  touch.key = e.pair.first_key + which;
+  touch.seen = seen;
+  touch.pushing = seen & (distance < e.pair.margin);
+  touch.distance = distance;
+  touch.position = position;
+  touch.normal = normal;
+  touch.tangent = tangent;
+}
+
+}  // namespace ABREAST_LANES

@@ -1,0 +1,99 @@
+// Moves a block between the batch's rows of doubles and the workspace's lanes.
+#pragma once
+
+#include "physics/kernel/workspace.h"
+
+namespace ABREAST_LANES {
+
+template <class Lanes>
+ABREAST_INLINE auto& lanes_of(Lanes& value) {
+  if constexpr (requires { value.lanes; }) {
+    return value.lanes;
+  } else {
+    return value;
+  }
+}
+
+// Lanes beyond the block repeat its last environment, so they add no contact and no iteration.
+template <class Lanes, class Number>
+ABREAST_INLINE void gather_one(Lanes& value, const Number* column, const std::size_t* starts) {
+  for (int lane = 0; lane < kLanes; ++lane) lanes_of(value)[lane] = column[starts[lane]];
+}
+
+ABREAST_INLINE void row_starts(Block block, int width, std::size_t* starts) {
+  for (int lane = 0; lane < kLanes; ++lane) {
+    starts[lane] =
+        static_cast<std::size_t>(block.envs[lane < block.count ? lane : block.count - 1]) * width;
+  }
+}
+
+template <class Lanes, class Number>
+void gather(Lanes* values, const Number* rows, int width, Block block, int skipped = 0) {
+  std::size_t starts[kLanes];
+  row_starts(block, width, starts);
+  for (int i = 0; i < width - skipped; ++i) gather_one(values[i], rows + i, starts);
+}
+
+// Adding zero turns -0 into 0: which of them a sum gives can depend on the neighbours' contacts.
+template <class Lanes, class Number>
+ABREAST_INLINE void scatter_lane(Lanes* values, int lane, Number* row, int width) {
+  for (int i = 0; i < width; ++i) row[i] = lanes_of(values[i])[lane] + 0;
+}
+
+inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
+  const Plan& plan = *w.plan;
+  gather(&w.time, batch.time, 1, block);
+  gather(w.wide_qpos, batch.qpos, plan.nq, block);
+  gather(w.qvel, batch.qvel, plan.nv, block);
+  gather(w.ctrl, batch.ctrl, plan.nu, block);
+  gather(w.memory, batch.warm_start, plan.memory_size, block,
+         plan.memory_size - plan.memory_in_use);
+  if (plan.nmocap > 0) {
+    gather(w.mocap_pos, batch.mocap_pos, 3 * plan.nmocap, block);
+    gather(w.mocap_quat, batch.mocap_quat, 4 * plan.nmocap, block);
+  }
+  w.has_qfrc_applied = batch.qfrc_applied != nullptr;
+  w.has_xfrc_applied = batch.xfrc_applied != nullptr;
+  if (w.has_qfrc_applied) gather(w.qfrc_applied, batch.qfrc_applied, plan.nv, block);
+  if (w.has_xfrc_applied) gather(w.xfrc_applied, batch.xfrc_applied, 6 * plan.bodies.size, block);
+
+  std::size_t starts[kLanes];
+  row_starts(block, batch.varying_count, starts);
+  for (int i = 0; i < batch.varying_count; ++i) {
+    gather_one(w.parameter_numbers[batch.varying[i]], batch.varying_values + i, starts);
+  }
+
+  for (int i = 0; i < plan.nq; ++i) w.qpos[i] = narrow(w.wide_qpos[i]);
+  for (int i = 0; i < plan.nu; ++i) {
+    const PlanRange& range = plan.actuators[i].ctrl;
+    if (range.limited) w.ctrl[i] = clamp(w.ctrl[i], range.low, range.high);
+  }
+  w.faults = Int{};
+  w.lane_count = block.count;
+}
+
+// An environment that diverged keeps the state it had. Returns a bit for each of those.
+inline unsigned store_block(Workspace& w, const BatchArrays& batch, Block block) {
+  const Plan& plan = *w.plan;
+  unsigned diverged = 0;
+  for (int lane = 0; lane < block.count; ++lane) {
+    const std::size_t env = block.envs[lane];
+    if ((w.faults[lane] & kDiverged) != 0) {
+      batch.status[env] |= kDiverged;
+      diverged |= 1U << lane;
+      continue;
+    }
+    batch.status[env] |= w.faults[lane];
+    batch.time[env] = w.time.lanes[lane];
+    scatter_lane(w.wide_qpos, lane, batch.qpos + env * plan.nq, plan.nq);
+    scatter_lane(w.qvel, lane, batch.qvel + env * plan.nv, plan.nv);
+    scatter_lane(w.memory, lane, batch.warm_start + env * plan.memory_size, plan.memory_in_use);
+  }
+  return diverged;
+}
+
+ABREAST_INLINE void flag(Workspace& w, Mask lanes, Fault fault) {
+  w.faults |= select(lanes, splat(fault), Int{});
+}
+
+}  // namespace ABREAST_LANES

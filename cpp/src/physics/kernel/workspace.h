@@ -1,0 +1,260 @@
+// One thread's scratch: a block of environments, one per lane, while it is being stepped.
+// Vectors are in world axes, and positions are measured from `origin`.
+#pragma once
+
+#include "physics/kernel.h"
+#include "physics/kernel/spatial.h"
+#include "physics/plan/parameters.h"
+
+namespace ABREAST_LANES {
+
+struct LinkFrame {
+  Mat3 rotation;
+  Vec3 position;  // of the anchor, about which the link's motions and wrenches are taken
+  Motion velocity;
+  Motion drift;  // the acceleration when qacc is zero, less gravity
+};
+
+// What the articulated-body passes read and write.
+struct LinkDynamics {
+  Vec3 axis;
+  Vec3 offset;  // from the parent's anchor
+  Vec3 moment;
+  Sym3 inertia;
+  Wrench load;  // all that acts on the link but constraints, less the wrench its drift takes
+  Wrench gain;  // the subtree's inertia along the joint, over the joint's own
+  Real inverse_mass;
+  Real net_force;       // on the joint, with its subtree's loads passed up
+  Motion acceleration;  // the part that qacc causes
+};
+
+struct GeomState {
+  Vec3 center;
+  Vec3 axis;
+};
+
+// A point where two geoms meet, in the lanes where they do.
+struct Touch {
+  int pair;
+  int key;
+  Mask seen;     // within the pair's range
+  Mask pushing;  // within its margin
+  Mask marked;   // scratch of the contact sensor
+  Real distance;
+  Vec3 position, normal, tangent;
+  Int slot;       // which of its group's contacts it became
+  Wrench wrench;  // on geom2 about the point, in the contact's axes; only readouts fill it
+};
+
+// One point of the solver's search: J qacc - reference, and the force that goes with it.
+template <int Size>
+struct Iterate {
+  Real residual[Size];
+  Real force[Size];
+};
+
+// A constraint whose force is clamp(-weight residual, lower, upper): a limit, dry friction or an
+// equality. In lanes that lack it, the weight is zero.
+struct Row {
+  int index;  // of its degree of freedom, or of its row in the Jacobian
+  int memory;
+  Real weight, reference, lower, upper;
+  Real stiffness, bound;  // the piece in use: force = bound - stiffness residual
+  Iterate<1> trial, point;
+};
+
+// In each lane a different touch, or none. The friction rows are scaled by their coefficients.
+struct Contact {
+  int first_row;  // in the Jacobian, if it couples two links
+  Mask present;
+  Int key;
+  Int zone;  // the piece of the cone's law in use
+  Real weight;
+  Real slip_ratio;  // of an elliptic cone: the squared sliding coefficient over impratio
+  Real reference[6];
+  Real hessian[21];  // lower triangle by rows: force = -hessian residual
+  Iterate<6> trial, point;
+  Wrench rows[6];  // about its link's anchor, if it moves one link
+};
+
+struct BodyState {
+  Vec3 center;      // of mass
+  Sym3 inertia;     // about it
+  Wrench external;  // about it: contacts, connects, welds and xfrc_applied
+  Real subtree_mass;
+  Vec3 subtree_center;
+};
+
+struct Workspace {
+  const Plan* plan;
+  Real* parameter_numbers;
+  Parameters<Real> parameters;
+
+  // State and inputs. `qpos` is the narrow copy of `wide_qpos`.
+  int lane_count;  // the lanes after these are padding
+  Wide time;
+  Wide* wide_qpos;
+  Real* qpos;
+  Real* qvel;
+  Real* ctrl;
+  Real* qfrc_applied;
+  Real* xfrc_applied;
+  bool has_qfrc_applied, has_xfrc_applied;
+  Wide* mocap_pos;
+  Real* mocap_quat;
+  Int* memory;
+  Int faults;
+
+  // Kinematics.
+  WideVec3 origin;
+  WideVec3* anchors;  // of rooted links, from the world's origin
+  LinkFrame* frames;
+  LinkDynamics* links;
+  Quat* orientations;
+  GeomState* geoms;
+
+  // Forces other than constraints.
+  Real* tendon_length;
+  Real* tendon_velocity;
+  Real* tendon_drive;  // the total force of a tendon's actuators, before its limit
+  Real* actuator_force;
+  Real* qfrc_gravcomp;
+  Real* qfrc_actuator;
+  Real* qfrc_smooth;
+
+  // Constraints.
+  int* candidates;
+  Touch* touches;
+  int touch_count;
+  Real contacts_per_lane;
+  Row* joint_rows;
+  int joint_row_count;
+  Row* coupling_rows;  // the equalities' come first, in order
+  int coupling_row_count;
+  Contact* contacts;
+  int contact_count;
+  int* slots;  // each group's contacts, from its first_slot
+  int* group_size;
+  int* busy_groups;  // those with a contact, in order
+  int busy_group_count;
+  Real* jacobian;  // rows of nv
+  int jacobian_rows;
+  Real coupled_per_lane;
+
+  // The linear system that the articulated-body passes solve.
+  Real* diagonal;
+  Real* joint_force;
+  Articulated* link_terms;
+  bool* has_link_term;
+  Articulated* forks;
+  Real* updates;  // rows of nv + 1: the system gains |update . qacc - last|^2 / 2
+  int update_count;
+  int* chosen_updates;
+  Real* gram;
+  Real* gram_solution;
+  Real* joint_scratch;
+  Wrench* link_scratch;
+  Real* qacc;
+
+  // Integration and readouts.
+  Wide* start_qpos;
+  Real* start_qvel;
+  Real* stage_rate;
+  Real* mean_rate;
+  Real* mean_qacc;
+  BodyState* bodies;
+  Real* sensordata;
+};
+
+class Arena {
+ public:
+  explicit Arena(char* base) : base_(base) {}
+
+  template <class T>
+  void take(T*& array, std::size_t count) {
+    constexpr std::size_t kBoundary = alignof(T) > kVectorBytes ? alignof(T) : kVectorBytes;
+    used_ = (used_ + kBoundary - 1) / kBoundary * kBoundary;
+    array = base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + used_);
+    used_ += count * sizeof(T);
+  }
+  std::size_t used() const { return used_; }
+
+ private:
+  char* base_;
+  std::size_t used_ = sizeof(Workspace);
+};
+
+// Gives each array its place after the workspace at `base`, and returns the total size. The arrays
+// that are sized for the worst case come last, where their unused pages are never touched.
+inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
+  const auto least = [](std::size_t a, std::size_t b) { return a < b ? a : b; };
+  const std::size_t nv = plan.nv;
+  const std::size_t frames = nv + 1 + plan.nmocap;
+  const std::size_t touches = least(plan.contact_keys, plan.max_contacts * kLanes);
+  const std::size_t rows = plan.coupling_rows + plan.coupling_contact_rows;
+  const std::size_t updates = rows + plan.tendons.size + plan.nu;
+  // A lane with more rows than nv takes the dense path, and there are four coupling groups.
+  const std::size_t gram = least(updates, updates - plan.coupling_contact_rows + 4 * nv);
+
+  Arena arena(base);
+  arena.take(w.parameter_numbers, plan.parameters.size);
+  arena.take(w.wide_qpos, plan.nq);
+  arena.take(w.start_qpos, plan.nq);
+  arena.take(w.qpos, plan.nq);
+  Real** const per_dof[] = {&w.qvel,        &w.qfrc_applied,  &w.qfrc_gravcomp, &w.qfrc_actuator,
+                            &w.qfrc_smooth, &w.diagonal,      &w.joint_force,   &w.qacc,
+                            &w.start_qvel,  &w.joint_scratch, &w.stage_rate,    &w.mean_rate,
+                            &w.mean_qacc};
+  for (Real** array : per_dof) arena.take(*array, nv);
+  arena.take(w.ctrl, plan.nu);
+  arena.take(w.actuator_force, plan.nu);
+  arena.take(w.xfrc_applied, 6 * plan.bodies.size);
+  arena.take(w.mocap_pos, 3 * plan.nmocap);
+  arena.take(w.mocap_quat, 4 * plan.nmocap);
+  arena.take(w.memory, plan.memory_size);
+  arena.take(w.anchors, frames);
+  arena.take(w.frames, frames);
+  arena.take(w.links, frames);
+  arena.take(w.orientations, frames);
+  arena.take(w.geoms, plan.geoms.size);
+  arena.take(w.tendon_length, plan.tendons.size);
+  arena.take(w.tendon_velocity, plan.tendons.size);
+  arena.take(w.tendon_drive, plan.tendons.size);
+  arena.take(w.candidates, plan.pairs.size + 1);
+  arena.take(w.joint_rows, plan.limits.size + plan.frictions.size);
+  arena.take(w.coupling_rows, plan.coupling_rows);
+  arena.take(w.slots, plan.contact_slots);
+  arena.take(w.group_size, plan.groups.size);
+  arena.take(w.busy_groups, plan.groups.size + 1);
+  arena.take(w.link_terms, nv);
+  arena.take(w.has_link_term, nv);
+  arena.take(w.forks, plan.forks);
+  arena.take(w.link_scratch, frames);
+  arena.take(w.bodies, plan.bodies.size);
+  arena.take(w.sensordata, plan.nsensordata);
+  arena.take(w.chosen_updates, updates);
+  arena.take(w.gram_solution, gram);
+  arena.take(w.touches, touches);
+  arena.take(w.contacts, least(touches, plan.contact_slots));
+  arena.take(w.jacobian, rows * nv);
+  arena.take(w.updates, updates * (nv + 1));
+  arena.take(w.gram, gram * (gram + 1) / 2);
+  return arena.used();
+}
+
+ABREAST_INLINE void fill(Real* values, int count, Real value) {
+  for (int i = 0; i < count; ++i) values[i] = value;
+}
+
+ABREAST_INLINE Real dot(const Real* a, const Real* b, int count) {
+  Real sum = 0;
+  for (int i = 0; i < count; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+// sum += values scale
+ABREAST_INLINE void add_scaled(Real* sum, const Real* values, Real scale, int count) {
+  for (int i = 0; i < count; ++i) sum[i] += values[i] * scale;
+}
+
+}  // namespace ABREAST_LANES

@@ -1,0 +1,52 @@
+// The parameters of each environment: as users name them, and as the kernel reads them.
+// It stores only what has been set, and only the kernel's numbers that came out different.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "abreast/simulator.h"
+#include "model/data.h"
+#include "physics/kernel.h"
+#include "physics/snapshot.h"
+
+namespace abreast {
+
+class ParameterStore {
+ public:
+  ParameterStore(const ModelData& model, const Plan& plan, int num_envs);
+
+  static std::vector<std::string> names();
+  std::vector<std::size_t> shape(std::string_view name) const;
+  Field get(std::string_view name) const;
+  bool is_set(const std::string& name) const { return named_.contains(name); }
+
+  // Throws std::invalid_argument, and then changes nothing.
+  void set(std::string_view name, std::span<const double> values, std::span<const bool> mask);
+
+  const double* nominal() const { return nominal_.data(); }
+  void attach(BatchArrays& arrays) const;
+
+  void save(Snapshot& snapshot) const;
+  // Likewise all or nothing.
+  void load(const Snapshot& snapshot);
+
+ private:
+  using Named = std::map<std::string, std::vector<double>, std::less<>>;
+
+  // Takes `named` as the new values, which differ from the old only in the environments of `mask`.
+  void adopt(Named named, std::span<const bool> mask);
+
+  const ModelData& model_;
+  const Plan& plan_;
+  std::size_t num_envs_;
+  std::vector<double> nominal_;
+  Named named_;
+  // It only ever grows: a workspace keeps whatever the last block left in these numbers.
+  std::vector<int> varying_;
+  std::vector<double> varying_values_;
+};
+
+}  // namespace abreast

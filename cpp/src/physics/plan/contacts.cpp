@@ -1,0 +1,114 @@
+// Plans the pairs of geoms that may touch, and the groups that their contacts are packed into.
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "physics/plan/planner.h"
+
+namespace abreast {
+namespace {
+
+// The number of keys that the kernel's collider for this pair uses.
+int contact_keys(const ShapeSet& shapes, const PlanGeom& geom1, const PlanGeom& geom2) {
+  const GeomType second = geom2.type;
+  if (geom1.type == GeomType::kPlane && second != GeomType::kMesh) {
+    if (second == GeomType::kBox) return 8;
+    return second == GeomType::kCylinder ? 4 : second == GeomType::kCapsule ? 2 : 1;
+  }
+  if (geom1.type >= GeomType::kSphere && second <= GeomType::kCapsule) {
+    return geom1.type == GeomType::kCapsule ? 5 : 1;
+  }
+  return max_contacts(shapes, geom1.index, geom2.index);
+}
+
+}  // namespace
+
+int Planner::plan_geom(int index) {
+  if (geom_entries_[index] >= 0) return geom_entries_[index];
+  const Geom& geom = model_.geoms[index];
+  const Vector3& size = geom.size;
+  PlanGeom& planned = geoms_.emplace_back();
+  planned.type = geom.type;
+  planned.index = index;
+  planned.body = geom.body;
+  planned.frame = frame_on(geom.body, geom.pose);
+  assign(planned.size, size);
+
+  int axis = 2;
+  if (geom.type == GeomType::kHeightField) {
+    planned.radius = model_.height_fields[geom.shape]->size[2];
+  } else if (geom.type == GeomType::kSphere) {
+    planned.radius = size[0];
+  } else if (geom.type == GeomType::kCapsule || geom.type == GeomType::kCylinder) {
+    planned.radius = size[0];
+    planned.half_length = size[1];
+  } else if (geom.type != GeomType::kPlane) {
+    axis = static_cast<int>(std::ranges::max_element(size) - size.begin());
+    planned.radius = std::hypot(size[(axis + 1) % 3], size[(axis + 2) % 3]);
+    planned.half_length = size[axis];
+  }
+  std::copy_n(planned.frame.rotation + 3 * axis, 3, planned.axis);
+  return geom_entries_[index] = static_cast<int>(geoms_.size()) - 1;
+}
+
+void Planner::plan_pairs() {
+  plan_.max_contacts = 256 + 2 * plan_.nv;
+  geom_entries_.assign(model_.geoms.size(), -1);
+  if (!flags_.constraint || !flags_.contact) return;
+  const int geom_count = static_cast<int>(model_.geoms.size());
+  std::map<std::pair<int, int>, int> group_of;
+  for (const ContactPair& pair : model_.pairs) {
+    const int entry1 = plan_geom(pair.geom1);
+    const int entry2 = plan_geom(pair.geom2);
+    const PlanGeom& geom1 = geoms_[entry1];
+    const PlanGeom& geom2 = geoms_[entry2];
+    const double range = pair.margin + pair.gap;
+    const bool flat = geom1.type <= GeomType::kHeightField;
+    // The slack keeps rounding from culling a pair that touches.
+    const double reach = (flat ? geom1.radius.wide : model_.geoms[pair.geom1].bounding_radius) +
+                         model_.geoms[pair.geom2].bounding_radius + range + 1e-5;
+    culls_.push_back({entry1, entry2, flat, flat ? reach : reach * reach});
+
+    PlanPair& planned = pairs_.emplace_back();
+    const int keys = contact_keys(shapes_, geom1, geom2);
+    planned.first_key = plan_.contact_keys;
+    plan_.contact_keys += keys;
+    planned.margin = pair.margin;
+    planned.range = range;
+    planned.softness = softness(pair.softness);
+    const bool own_friction =
+        plan_.cone == Cone::kElliptic && pair.solref_friction != std::array{0.0, 0.0};
+    planned.friction_damping =
+        (own_friction ? softness({pair.solref_friction, pair.softness.solimp}) : planned.softness)
+            .damping;
+    const int sole =
+        pair.explicit_index >= 0 ? geom_count + pair.explicit_index : pair.friction_geom;
+    planned.friction[0] = sole >= 0 ? sole : pair.geom1;
+    planned.friction[1] = sole >= 0 ? sole : pair.geom2;
+
+    const auto [first, second] = std::minmax(geom1.frame.link, geom2.frame.link);
+    planned.group = -1;
+    if (first >= plan_.nv) continue;
+    const int link = second >= plan_.nv ? first : -1;
+    const auto [place, added] = group_of.try_emplace({link, pair.condim}, groups_.size());
+    if (added) groups_.push_back({link, pair.condim});
+    planned.group = place->second;
+    groups_[planned.group].capacity += keys;
+  }
+}
+
+void Planner::plan_groups() {
+  for (PlanGroup& group : groups_) {
+    const bool couples = group.link < 0;
+    group.capacity = std::min(group.capacity, plan_.max_contacts);
+    group.first_slot = plan_.contact_slots;
+    plan_.contact_slots += group.capacity;
+    if (couples) plan_.coupling_contact_rows += group.capacity * group.dimension;
+    // Contacts beyond these start from a plain guess, which costs iterations but no accuracy.
+    group.memory_size = std::min(group.capacity, couples ? std::max(8, plan_.nv / 2) : 4);
+    group.memory = plan_.memory_size;
+    plan_.memory_size += group.memory_size;
+  }
+}
+
+}  // namespace abreast

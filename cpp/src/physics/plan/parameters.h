@@ -1,0 +1,69 @@
+// The numbers that may differ between environments, in the form that the kernel uses. They lie in
+// one flat array, which baseline code fills with T = double and the kernel reads with T = Real.
+#pragma once
+
+#include "physics/plan/plan.h"
+
+namespace abreast {
+
+// The mass of all the bodies on a link, in its frame and about its anchor, and its joint's numbers.
+template <class T>
+struct LinkParameters {
+  T mass, moment[3], inertia[6];
+  T armature, damping, stiffness, frictionloss, invweight;
+};
+
+// In its link's frame; the inertia is about the centre of mass.
+template <class T>
+struct BodyParameters {
+  T mass, center[3], inertia[6];
+  T invweight;
+};
+
+// A fluid's resistance along and about a body's principal axes.
+template <class T>
+struct DragParameters {
+  T quadratic_force[3], quadratic_torque[3], viscous_force, viscous_torque;
+};
+
+template <class T>
+struct ActuatorParameters {
+  T gain[3], bias[3], low, high;
+};
+
+// Two sliding coefficients, one spinning and two rolling: of each geom, then of each explicit pair.
+template <class T>
+struct FrictionParameters {
+  T coefficient[5];
+};
+
+template <class T>
+struct EqualityParameters {
+  T invweight, angular_invweight;
+};
+
+template <class T>
+struct Parameters {
+  T* gravity;  // three numbers
+  LinkParameters<T>* links;
+  BodyParameters<T>* bodies;
+  DragParameters<T>* drags;  // one per body, if there is a fluid
+  ActuatorParameters<T>* actuators;
+  FrictionParameters<T>* frictions;
+  T* tendon_invweights;
+  EqualityParameters<T>* equalities;
+};
+
+template <class T>
+Parameters<T> view_parameters(const ParameterLayout& at, T* numbers) {
+  return {numbers,
+          reinterpret_cast<LinkParameters<T>*>(numbers + at.links),
+          reinterpret_cast<BodyParameters<T>*>(numbers + at.bodies),
+          reinterpret_cast<DragParameters<T>*>(numbers + at.drags),
+          reinterpret_cast<ActuatorParameters<T>*>(numbers + at.actuators),
+          reinterpret_cast<FrictionParameters<T>*>(numbers + at.frictions),
+          numbers + at.tendons,
+          reinterpret_cast<EqualityParameters<T>*>(numbers + at.equalities)};
+}
+
+}  // namespace abreast

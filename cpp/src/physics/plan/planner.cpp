@@ -1,0 +1,101 @@
+#include "physics/plan/planner.h"
+
+#include <algorithm>
+
+#include "physics/plan/folding.h"
+
+namespace abreast {
+
+Planner::Planner(const ModelData& model)
+    : model_(model), flags_(model.options.flags), shapes_(model) {
+  const Options& options = model.options;
+  plan_.nq = model.nq;
+  plan_.nv = plan_.world = static_cast<int>(model.dofs.size());
+  plan_.nu = static_cast<int>(model.actuators.size());
+  plan_.nmocap = model.nmocap;
+  plan_.nsensordata = model.nsensordata;
+  plan_.integrator = options.integrator;
+  plan_.cone = options.cone;
+  plan_.friction_mix = options.friction_mix;
+  plan_.implicit_damping = options.integrator == Integrator::kImplicitFast || flags_.eulerdamp;
+  // MuJoCo turns off every passive force once both springs and dampers are off.
+  const bool passive = flags_.spring || flags_.damper;
+  plan_.fluid = passive && (options.density > 0 || options.viscosity > 0);
+  plan_.gravcomp = passive && std::ranges::any_of(model.bodies, [](const Body& body) {
+                     return body.gravcomp != 0;
+                   });
+  plan_.timestep = options.timestep;
+  plan_.inverse_impratio = 1 / options.impratio;
+  assign(plan_.wind, options.wind);
+  assign(plan_.magnetic, options.magnetic);
+
+  plan_links();
+  plan_bodies();
+  plan_tendons();
+  plan_actuators();
+  plan_equalities();
+  plan_limits();
+  plan_pairs();
+  plan_groups();
+  plan_frictions();
+  plan_sensors();
+
+  plan_.links = table_of(links_);
+  plan_.rooted_links = table_of(rooted_links_);
+  plan_.balls = table_of(balls_);
+  plan_.lone_bodies = table_of(lone_bodies_);
+  plan_.bodies = table_of(bodies_);
+  plan_.sites = table_of(sites_);
+  plan_.tendons = table_of(tendons_);
+  plan_.actuators = table_of(actuators_);
+  plan_.drives = table_of(drives_);
+  plan_.limits = table_of(limits_);
+  plan_.frictions = table_of(frictions_);
+  plan_.equalities = table_of(equalities_);
+  plan_.geoms = table_of(geoms_);
+  plan_.culls = table_of(culls_);
+  plan_.pairs = table_of(pairs_);
+  plan_.groups = table_of(groups_);
+  plan_.sensors = table_of(sensors_);
+  plan_.shapes = &shapes_;
+  plan_.parameters = lay_out_parameters(model, plan_);
+}
+
+void Planner::use_all_frictions() {
+  plan_.frictions_in_use = plan_.frictions.size;
+  plan_.memory_in_use = plan_.memory_size;
+}
+
+PlanObject Planner::object(ObjectType type, int index) const {
+  PlanObject object;
+  object.type = type;
+  object.index = type == ObjectType::kJoint ? model_.joints[index].dof_address : index;
+  Pose pose;
+  if (type == ObjectType::kBody || type == ObjectType::kXBody) {
+    object.body = index;
+    if (type == ObjectType::kBody) pose = model_.bodies[index].inertial;
+  } else if (type == ObjectType::kGeom) {
+    object.body = model_.geoms[index].body;
+    pose = model_.geoms[index].pose;
+  } else if (type == ObjectType::kSite || type == ObjectType::kCamera) {
+    const Site& site = (type == ObjectType::kSite ? model_.sites : model_.cameras)[index];
+    object.body = site.body;
+    object.shape = site.type;
+    assign(object.size, site.size);
+    pose = site.pose;
+  }
+  object.frame = frame_on(object.body, pose);
+  return object;
+}
+
+void Planner::plan_sensors() {
+  if (!flags_.sensor) return;
+  for (const Sensor& sensor : model_.sensors) {
+    sensors_.push_back({sensor.type, object(sensor.object_type, sensor.object),
+                        object(sensor.reference_type, sensor.reference), sensor.address,
+                        sensor.size, sensor.type == SensorType::kContact ? 0 : sensor.cutoff,
+                        sensor.contact_data, sensor.contact_reduce, sensor.contact_count});
+  }
+}
+
+}  // namespace abreast
