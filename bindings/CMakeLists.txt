@@ -4,11 +4,13 @@ find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
 
 # NO_EXTRAS: link-time optimisation would cost a minute and gain nothing in code this thin.
 pybind11_add_module(_core NO_EXTRAS
+  environment.cpp
   model.cpp
   module.cpp
   layout.cpp
   rows.cpp
   transfer.cpp
+  simulator.cpp
 )
 abreast_compile_options(_core)
 target_compile_options(_core PRIVATE -O1)

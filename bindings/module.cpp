@@ -4,11 +4,14 @@
 
 #include "abreast/simd.h"
 #include "buffers.h"
+#include "stepping.h"
 
 void bind_model(pybind11::module_& module);
 
 PYBIND11_MODULE(_core, module) {
   bind_model(module);
+  abreast::bindings::bind_simulator(module);
+  abreast::bindings::bind_environment(module);
   module.def("instruction_set", &abreast::instruction_set);
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
   abreast::bindings::bind_layout(module);

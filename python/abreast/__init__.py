@@ -1,11 +1,12 @@
 """Train robots on the CPU: MuJoCo's physics, one robot per SIMD lane."""
 
-from abreast import spaces, tree, wrappers
+from abreast import _envs, spaces, tree, wrappers  # noqa: F401 (_envs registers the environments)
 from abreast._batch import Batch
 from abreast._buffer import Buffer
 from abreast._core import Model, ModelError
 from abreast._layout import Layout
 from abreast._moments import RunningMoments
+from abreast._simulator import Simulator
 
 __all__ = [
     "Batch",
@@ -14,6 +15,7 @@ __all__ = [
     "Model",
     "ModelError",
     "RunningMoments",
+    "Simulator",
     "spaces",
     "tree",
     "wrappers",

@@ -1,0 +1,38 @@
+// What the simulator's and the environment's bindings share.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <optional>
+#include <span>
+
+#include "abreast/simulator.h"
+
+namespace abreast::bindings {
+
+namespace py = pybind11;
+
+template <class T>
+using Contiguous = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::span<const T> span_of(const Contiguous<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+inline std::span<const bool> span_of(const std::optional<Contiguous<bool>>& mask) {
+  return mask ? span_of(*mask) : std::span<const bool>();
+}
+
+// A Python object that keeps the memory alive, to be the base of the arrays that view it.
+py::capsule keeper(std::shared_ptr<const void> memory);
+
+// An InterruptCheck that runs Python's signal handlers, and leaves what they raise pending.
+bool python_interrupted();
+
+void raise_unless_ok(Status status);
+
+void bind_simulator(py::module_& module);
+void bind_environment(py::module_& module);
+
+}  // namespace abreast::bindings

@@ -1,0 +1,69 @@
+#include "abreast/environment.h"
+
+#include "tasks/episodes.h"
+
+namespace abreast {
+
+Environment::Environment(const std::string& task, const Model& model, const TaskSettings& settings,
+                         const EnvironmentOptions& options)
+    : episodes_(
+          std::make_unique<Episodes>(make_task(task, model.data(), settings), model, options)) {}
+
+Environment::Environment(Environment&& other) noexcept = default;
+Environment& Environment::operator=(Environment&& other) noexcept = default;
+Environment::~Environment() = default;
+
+Simulator Environment::simulator() const { return Simulator(episodes_->engine()); }
+const EnvironmentOptions& Environment::options() const { return episodes_->options(); }
+int Environment::frame_skip() const { return episodes_->task().frame_skip; }
+const std::vector<ObservationTerm>& Environment::observation_terms() const {
+  return episodes_->task().terms;
+}
+std::size_t Environment::observation_size() const {
+  return episodes_->results().observation_size();
+}
+const std::vector<InfoField>& Environment::info_fields() const { return episodes_->task().infos; }
+const std::vector<std::array<double, 2>>& Environment::action_bounds() const {
+  return episodes_->action_bounds();
+}
+
+Status Environment::reset(Transition& result, const ResetOptions& options) {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  return episodes_->reset(result, options);
+}
+
+Status Environment::step(std::span<const float> actions, Transition& result,
+                         InterruptCheck interrupted) noexcept {
+  const Engine::Claim claim(*episodes_->engine());
+  return claim ? episodes_->step(actions, result, interrupted) : Status::kBusy;
+}
+
+Status Environment::step(std::span<const double> actions, Transition& result,
+                         InterruptCheck interrupted) noexcept {
+  const Engine::Claim claim(*episodes_->engine());
+  return claim ? episodes_->step(actions, result, interrupted) : Status::kBusy;
+}
+
+std::shared_ptr<const std::byte> Environment::observation() const {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  return episodes_->results().latest();
+}
+
+void Environment::set_state(std::span<const double> qpos, std::span<const double> qvel) {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  episodes_->set_state(qpos, qvel);
+}
+
+std::string Environment::snapshot() const {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  Snapshot snapshot(episodes_->engine()->num_envs());
+  episodes_->save(snapshot);
+  return snapshot.serialize();
+}
+
+void Environment::restore(std::string_view snapshot) {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  episodes_->load(Snapshot::parse(snapshot, episodes_->engine()->num_envs()));
+}
+
+}  // namespace abreast

@@ -1,0 +1,213 @@
+// Setting up, resetting and saving episodes. Their steps are in stepping.cpp.
+#include "tasks/episodes.h"
+
+#include <cmath>
+#include <cstring>
+#include <random>
+#include <stdexcept>
+
+namespace abreast {
+namespace {
+
+const EnvironmentOptions& checked(const EnvironmentOptions& options) {
+  if (options.action_repeat < 1) throw std::invalid_argument("action_repeat must be at least 1");
+  if (options.max_episode_steps < 0)
+    throw std::invalid_argument("max_episode_steps must not be negative");
+  return options;
+}
+
+void check_rows(const char* name, std::span<const double> values, std::size_t num_envs,
+                std::size_t width) {
+  if (values.size() != num_envs * width) {
+    throw std::invalid_argument(std::string(name) + " must have " + std::to_string(width) +
+                                " values for each environment");
+  }
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
+  if (bad == values.end()) return;
+  const std::size_t at = bad - values.begin();
+  throw std::invalid_argument(std::string(name) + "[" + std::to_string(at % width) +
+                              "] of environment " + std::to_string(at / width) + " is not finite");
+}
+
+}  // namespace
+
+Episodes::Episodes(std::unique_ptr<Task> task, const Model& model,
+                   const EnvironmentOptions& options)
+    : task_(std::move(task)),
+      options_(checked(options)),
+      engine_(std::make_shared<Engine>(model, options.simulator,
+                                       Results::bytes_per_env(*task_, options))),
+      results_(*task_, options, engine_->num_envs()),
+      memory_(static_cast<std::size_t>(engine_->num_envs()) * task_->memory_size),
+      workers_(engine_->workers()) {
+  for (const Actuator& actuator : model.data().actuators)
+    action_bounds_.push_back(actuator.ctrlrange);
+  std::random_device entropy;
+  const std::uint64_t seed = static_cast<std::uint64_t>(entropy()) << 32U | entropy();
+  progress_.reserve(engine_->num_envs());
+  for (int env = 0; env < engine_->num_envs(); ++env)
+    progress_.push_back({Random::from_seed(seed, env), 0, 0});
+  for (int i = 0; i < engine_->workers(); ++i) {
+    workers_[i].index = i;
+    equip(workers_[i]);
+  }
+}
+
+void Episodes::equip(Worker& worker) const {
+  std::size_t starts[kReadoutCount] = {};
+  std::size_t size = 0;
+  for (const Readout readout : task_->readouts) {
+    starts[readout] = size;
+    size += kMaxLanes * readout_size(engine_->plan(), readout);
+  }
+  worker.readouts.resize(size + 1);
+  for (const Readout readout : task_->readouts) {
+    worker.readouts_at.rows[readout] = worker.readouts.data() + starts[readout];
+    worker.readouts_at.stride[readout] = readout_size(engine_->plan(), readout);
+  }
+  worker.viewing.reserve(engine_->chunk());
+  worker.observation.resize(results_.observation_size());
+  worker.info.resize(results_.info_size());
+  worker.step_infos.resize(kMaxLanes * results_.info_size());
+}
+
+void Episodes::begin_episode(Worker& worker, int env) {
+  const Plan& plan = engine_->plan();
+  const BatchState& state = engine_->state();
+  state.reset(env, nullptr);
+  Progress& progress = progress_[env];
+  progress.steps = progress.over = 0;
+  task_->start(progress.random,
+               {state.row(BatchState::kQpos, env), static_cast<std::size_t>(plan.nq)},
+               {state.row(BatchState::kQvel, env), static_cast<std::size_t>(plan.nv)});
+  worker.viewing.push_back(env);
+}
+
+// Gymnasium computes contact forces only in a step, so they are zero for a state that was just set.
+void Episodes::look(Worker& worker, Block block) {
+  Readouts wanted = worker.readouts_at;
+  if (double*& wrenches = wanted.rows[kCfrcExt]; wrenches != nullptr) {
+    std::fill_n(wrenches, block.count * wanted.stride[kCfrcExt], 0);
+    wrenches = nullptr;
+  }
+  if (!task_->readouts.empty()) engine_->forward(worker.index, block, wanted);
+  for (int lane = 0; lane < block.count; ++lane)
+    task_->remember(robot(worker, lane, block.envs[lane]));
+}
+
+void Episodes::view_queued(Worker& worker) {
+  const int total = static_cast<int>(worker.viewing.size());
+  for (int first = 0; first < total && !engine_->stopped(worker.index); first += engine_->lanes()) {
+    const Block block{worker.viewing.data() + first, std::min(engine_->lanes(), total - first)};
+    look(worker, block);
+    for (int lane = 0; lane < block.count; ++lane) {
+      const int env = block.envs[lane];
+      std::ranges::fill(worker.info, 0);
+      report(worker, robot(worker, lane, env), env, results_.current(), worker.info.data());
+    }
+  }
+  worker.viewing.clear();
+}
+
+// Writes the observation, and the infos: those of the step are already in `info`.
+void Episodes::report(Worker& worker, const Robot& robot, int env, const Results::Page& page,
+                      double* info, bool diverged) {
+  double* row = results_.observation_row(page, env, worker.observation.data());
+  task_->observe(robot, Output(row));
+  task_->describe(robot, Output(info));
+  if (diverged) {
+    const auto wild = [](double value) {
+      return !(std::abs(value) <= std::numeric_limits<float>::max());
+    };
+    std::replace_if(row, row + results_.observation_size(), wild, 0);
+    std::replace_if(info, info + results_.info_size(), wild, 0);
+  }
+  results_.finish_observation(page, env, row);
+  results_.write_info(page, env, info);
+  results_.flag(Results::kReported, env) = true;
+}
+
+Status Episodes::reset(Transition& result, const ResetOptions& options) {
+  engine_->check_mask(options.mask);
+  if (!options.seeds.empty() && options.seeds.size() != progress_.size()) {
+    throw std::invalid_argument("there are " + std::to_string(options.seeds.size()) +
+                                " seeds for " + std::to_string(progress_.size()) + " environments");
+  }
+  const bool whole = std::ranges::all_of(options.mask, std::identity());
+  if (!whole && !ready()) return Status::kNeedsReset;
+  const Status status = sweep(result, options.interrupted, [&](Worker& worker, int env) {
+    if (!whole && !options.mask[env]) {
+      results_.repeat_observation(env);
+      std::ranges::fill(worker.info, 0);
+      return results_.write_info(results_.current(), env, worker.info.data());
+    }
+    if (options.seed) progress_[env].random = Random::from_seed(*options.seed, env);
+    if (!options.seeds.empty()) {
+      if (const std::optional<std::uint64_t> seed = options.seeds[env])
+        progress_[env].random = Random::from_seed(*seed, 0);
+    }
+    begin_episode(worker, env);
+  });
+  if (status == Status::kOk && whole) {
+    engine_->mend();
+    seen_edits_ = engine_->edits();
+  }
+  return status;
+}
+
+void Episodes::set_state(std::span<const double> qpos, std::span<const double> qvel) {
+  const Plan& plan = engine_->plan();
+  check_rows("qpos", qpos, progress_.size(), plan.nq);
+  check_rows("qvel", qvel, progress_.size(), plan.nv);
+  const BatchState& state = engine_->state();
+  Transition unused;
+  const Status status = sweep(unused, nullptr, [&](Worker& worker, int env) {
+    const std::size_t row = env;
+    std::memmove(state.row(BatchState::kQpos, env), qpos.data() + row * plan.nq,
+                 plan.nq * sizeof(double));
+    std::memmove(state.row(BatchState::kQvel, env), qvel.data() + row * plan.nv,
+                 plan.nv * sizeof(double));
+    state.clear(BatchState::kWarmStart, env);
+    state.clear(BatchState::kStatus, env);
+    if (Progress& progress = progress_[env]; progress.over != 0) progress.steps = progress.over = 0;
+    worker.viewing.push_back(env);
+  });
+  if (status != Status::kOk) throw std::bad_alloc();
+  engine_->mend();
+  seen_edits_ = engine_->edits();
+}
+
+void Episodes::save(Snapshot& snapshot) {
+  follow_edits();
+  engine_->save(snapshot);
+  snapshot.add("progress", progress_.data(), progress_.size() * sizeof(Progress));
+  snapshot.add("task memory", memory_.data(), memory_.size() * sizeof(double));
+  if (results_.latest())
+    snapshot.add("observation", results_.latest().get(), results_.observation_bytes());
+}
+
+void Episodes::load(const Snapshot& snapshot) {
+  const std::string_view progress =
+      snapshot.require("progress", progress_.size() * sizeof(Progress));
+  const std::string_view memory = snapshot.require("task memory", memory_.size() * sizeof(double));
+  if (!snapshot.find("observation").empty())
+    snapshot.require("observation", results_.observation_bytes());
+  std::shared_ptr<const std::byte> observation =
+      results_.copy_observation(snapshot.find("observation"));
+  engine_->load(snapshot);
+  std::ranges::copy(progress, reinterpret_cast<char*>(progress_.data()));
+  std::ranges::copy(memory, reinterpret_cast<char*>(memory_.data()));
+  results_.set_latest(std::move(observation));
+  seen_edits_ = engine_->edits();
+}
+
+// What the task remembers must follow a state that was changed through the simulator.
+void Episodes::follow_edits() noexcept {
+  if (seen_edits_ == engine_->edits()) return;
+  seen_edits_ = engine_->edits();
+  engine_->advance(nullptr, [&](int worker, int first, int end) {
+    engine_->for_each_block(first, end, [&](Block block) { look(workers_[worker], block); });
+  });
+}
+
+}  // namespace abreast

@@ -1,0 +1,104 @@
+// The loop that runs a task over the batch. Environment is its public face.
+#pragma once
+
+#include "base/memory.h"
+#include "physics/engine.h"
+#include "tasks/results.h"
+
+namespace abreast {
+
+class Episodes {
+ public:
+  Episodes(std::unique_ptr<Task> task, const Model& model, const EnvironmentOptions& options);
+
+  const Task& task() const { return *task_; }
+  const EnvironmentOptions& options() const { return options_; }
+  const std::shared_ptr<Engine>& engine() const { return engine_; }
+  const Results& results() const { return results_; }
+  const std::vector<std::array<double, 2>>& action_bounds() const { return action_bounds_; }
+
+  // The caller holds the engine's claim.
+  Status reset(Transition& result, const ResetOptions& options);
+  template <class Action>
+  Status step(std::span<const Action> actions, Transition& result,
+              InterruptCheck interrupted) noexcept;
+  void set_state(std::span<const double> qpos, std::span<const double> qvel);
+  void save(Snapshot& snapshot);
+  void load(const Snapshot& snapshot);
+
+ private:
+  // Snapshots hold these as they lie in memory.
+  struct Progress {
+    Random random;
+    std::int64_t steps;
+    std::int64_t over;  // the episode has ended, and no new one has begun
+  };
+
+  // One thread's scratch. Environments wait here until they fill a block. Which of them share one
+  // changes no result, so those that sit a step out cost no lane.
+  struct alignas(kAlignment) Worker {
+    int index = 0;
+    int stepping[kMaxLanes] = {};
+    int stepping_count = 0;
+    std::vector<int> viewing;  // their state was just set, and is not reported yet
+    Readouts readouts_at{};
+    std::vector<double> readouts, observation, info, step_infos;
+  };
+
+  // Calls visit(worker, env) for each environment, deals with those that it queued, and hands over
+  // the results.
+  template <class Visit>
+  Status sweep(Transition& result, InterruptCheck interrupted, Visit visit) noexcept {
+    if (!results_.open()) return Status::kOutOfMemory;
+    const Status status = engine_->advance(interrupted, [&](int index, int first, int end) {
+      if (engine_->stopping()) return;
+      Worker& worker = workers_[index];
+      results_.clear(first, end);
+      for (int env = first; env < end; ++env) visit(worker, env);
+      step_queued(worker);
+      view_queued(worker);
+    });
+    if (status == Status::kOk) results_.close(result);
+    return status;
+  }
+
+  Robot robot(const Worker& worker, int lane, int env) {
+    const Plan& plan = engine_->plan();
+    const auto row = [&](BatchState::Index index, int size) {
+      return std::span<const double>(engine_->state().row(index, env), size);
+    };
+    return {row(BatchState::kQpos, plan.nq),
+            row(BatchState::kQvel, plan.nv),
+            row(BatchState::kCtrl, plan.nu),
+            worker.readouts_at,
+            lane,
+            memory_.data() + static_cast<std::size_t>(env) * task_->memory_size};
+  }
+
+  bool ready() const { return results_.latest() && !engine_->torn(); }
+  void equip(Worker& worker) const;
+  void begin_episode(Worker& worker, int env);
+  void look(Worker& worker, Block block);
+  void view_queued(Worker& worker);
+  void report(Worker& worker, const Robot& robot, int env, const Results::Page& page, double* info,
+              bool diverged = false);
+  void follow_edits() noexcept;
+
+  void step_queued(Worker& worker);
+  unsigned simulate(Worker& worker, Block block);
+  bool score(Worker& worker, const Robot& robot, int env, double* info, bool first);
+  void conclude(Worker& worker, const Robot& robot, int env, double* info);
+  void conclude_diverged(Worker& worker, int env);
+
+  std::unique_ptr<Task> task_;
+  EnvironmentOptions options_;
+  std::shared_ptr<Engine> engine_;
+  Results results_;
+  std::vector<std::array<double, 2>> action_bounds_;
+  std::vector<Progress> progress_;
+  std::vector<double> memory_;
+  std::vector<Worker> workers_;
+  unsigned long long seen_edits_ = 0;
+};
+
+}  // namespace abreast

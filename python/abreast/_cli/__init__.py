@@ -1,0 +1,37 @@
+"""The `abreast` command. Each module here is one subcommand, with `configure` and `execute`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from abreast._cli import run
+from abreast._extras import MissingExtraError
+
+_COMMANDS = {"run": run}
+_MISTAKE = 2
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_MISTAKE, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="abreast", description="Simulate robots on the CPU, many at once.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, command in _COMMANDS.items():
+        summary = command.__doc__
+        command.configure(commands.add_parser(name, help=summary, description=summary))
+    options = parser.parse_args(arguments)
+    try:
+        _COMMANDS[options.command].execute(options)
+    except (ValueError, OSError, MissingExtraError) as error:
+        print(f"abreast {options.command}:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return _MISTAKE
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0

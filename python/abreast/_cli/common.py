@@ -1,0 +1,48 @@
+"""Arguments that several commands take."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import math
+from typing import Any
+
+import gymnasium as gym
+
+
+def add_task(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", metavar="TASK", help="a short name such as Ant, or a full id")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=0, help="default: 0")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def duration(text: str) -> float:
+    seconds = float(text)
+    if not 0 < seconds < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+    return seconds
+
+
+def resolve_task(name: str) -> tuple[str, dict[str, Any]]:
+    """The id and the keywords for `gym.make_vec` that a TASK argument means."""
+    specs = [spec for spec in gym.registry.values() if spec.namespace == "abreast"]
+    for spec in specs:
+        spellings = (spec.id, f"{spec.name}-v{spec.version}", spec.name)
+        if name.lower() in map(str.lower, spellings):
+            return spec.id, {}
+    names = [spec.name for spec in specs]
+    near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)
+    hint = f"did you mean {near[0]}? " if near else ""
+    raise ValueError(f"there is no task {name!r}; {hint}The tasks are {', '.join(names)}")

@@ -1,0 +1,19 @@
+"""Gymnasium environments over the native tasks. Importing this registers them."""
+
+import gymnasium as gym
+
+from abreast import _core
+from abreast._envs.single import RobotEnv
+from abreast._envs.vector import RobotVectorEnv
+
+__all__ = ["RobotEnv", "RobotVectorEnv"]
+
+for _entry in _core.task_entries():
+    gym.register(
+        f"abreast/{_entry.name}",
+        entry_point="abreast._envs:RobotEnv",
+        vector_entry_point="abreast._envs:RobotVectorEnv",
+        max_episode_steps=_entry.max_episode_steps,
+        reward_threshold=_entry.reward_threshold,
+        kwargs={"task": _entry.name},
+    )

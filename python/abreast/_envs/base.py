@@ -1,0 +1,182 @@
+"""What the single and the vector environment share."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from abreast import _arguments, _core
+from abreast._envs import mirrored
+from abreast._errors import ClosedError
+from abreast._following import follow
+from abreast._layout import Layout
+from abreast._simulator import Simulator
+
+# Gymnasium's keywords that only say how to draw.
+_CAMERA_KEYWORDS = (
+    "width",
+    "height",
+    "camera_id",
+    "camera_name",
+    "default_camera_config",
+    "max_geom",
+    "visual_options",
+)
+_PICKLE_VERSION = 1
+
+
+class NativeTask:
+    """Owns the native environment, and keeps its latest observation."""
+
+    metadata: dict[str, Any]
+    render_mode: str | None
+
+    observation_flat: NDArray[Any]
+    """The latest observation, on the memory that `step` or `reset` returned."""
+
+    def _open(
+        self,
+        task: str,
+        batch_shape: tuple[int, ...],
+        *,
+        autoreset: int,
+        max_episode_steps: int,
+        num_threads: int | None = None,
+        precision: str = "float32",
+        obs_dtype: Any = None,
+        structured: bool = False,
+        action_repeat: int = 1,
+        fixed_horizon: bool = False,
+        xml_file: str | os.PathLike[str] | None = None,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> tuple[gym.Space[Any], gym.spaces.Box]:
+        """Returns the observation and action spaces of one environment."""
+        if render_mode is not None:
+            raise ValueError(f"render_mode={render_mode!r}: these environments do not render")
+        self.render_mode = render_mode
+        self._camera = {key: settings.pop(key) for key in _CAMERA_KEYWORDS if key in settings}
+        wide = obs_dtype is None or _arguments.is_float64("obs_dtype", obs_dtype)
+        self._batch_shape = batch_shape
+        self._structured = structured
+        self._simulator_arguments = (*(batch_shape or (1,)), precision, num_threads)
+        self._recipe: dict[str, Any] = {
+            "task": task,
+            "model": mirrored.load_model(task, xml_file),
+            "settings": {key: mirrored.native_setting(key, v) for key, v in settings.items()},
+            "float32_observations": not wide,
+            "autoreset": autoreset,
+            "action_repeat": _arguments.whole_number("action_repeat", action_repeat, 1, 2**31 - 1),
+            "fixed_horizon": bool(fixed_horizon),
+            "max_episode_steps": max_episode_steps,
+            "batched": batch_shape != (),
+        }
+        native = self._build()
+        self._action_shape = (*batch_shape, self.sim.model.nu)
+        self.frame_skip = native.frame_skip()
+        self.dt = self.sim.model.timestep * self.frame_skip
+        fps = max(1, round(1 / (self.dt * action_repeat)))
+        self.metadata = {**self.metadata, "render_fps": fps}
+
+        dtype = np.float64 if wide else np.float32
+        self._named_space = gym.spaces.Dict(
+            [
+                (name, gym.spaces.Box(-np.inf, np.inf, (size,), dtype))
+                for name, size in native.observation_terms().items()
+            ]
+        )
+        self.layout = Layout(self._named_space)
+        self.observation_flat = np.zeros((*batch_shape, self.layout.size), dtype)
+        flat_space = gym.spaces.Box(-np.inf, np.inf, (self.layout.size,), dtype)
+        low, high = np.array(native.action_bounds(), np.float32).reshape(-1, 2).T
+        return self._named_space if structured else flat_space, gym.spaces.Box(low, high)
+
+    def _build(self) -> _core.Environment:
+        options = _arguments.simulator_options(*self._simulator_arguments)
+        native = _core.Environment(simulator=options, **self._recipe)
+        self._native: _core.Environment | None = native
+        self._sim: Simulator | None = Simulator.__new__(Simulator)._attach(native.simulator())
+        return native
+
+    def _opened(self) -> _core.Environment:
+        if self._native is None:
+            raise ClosedError("the environment is closed; make a new one")
+        return self._native
+
+    def _release(self) -> None:
+        self._native = self._sim = None
+
+    def _show(self, flat: NDArray[Any]) -> Any:
+        self.observation_flat = flat
+        return self.layout.unflatten(flat) if self._structured else flat
+
+    def _step(self, action: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        native = self._opened()
+        array = _arguments.real_array("the action", action, self._action_shape)
+        results = native.step(array)
+        if results is None:
+            raise ValueError(_describe_bad_action(array))
+        flat, reward, terminated, truncated, info = results
+        return self._show(flat), reward, terminated, truncated, info
+
+    @property
+    def sim(self) -> Simulator:
+        """The simulator that this environment steps."""
+        self._opened()
+        assert self._sim is not None
+        return self._sim
+
+    @property
+    def observation(self) -> Any:
+        """The latest observation as a dictionary of named views of `observation_flat`."""
+        return follow(self.layout, self.observation_flat, self)
+
+    def set_state(self, qpos: ArrayLike, qvel: ArrayLike) -> None:
+        """Put the robots in this state, from which the next step goes on."""
+        model, native = self.sim.model, self._opened()
+        native.set_state(
+            _arguments.real_array("qpos", qpos, (*self._batch_shape, model.nq)),
+            _arguments.real_array("qvel", qvel, (*self._batch_shape, model.nv)),
+        )
+        self._follow_native()
+
+    def snapshot(self) -> bytes:
+        """All that decides the future, random streams included, for `restore`."""
+        return self._opened().snapshot()
+
+    def restore(self, snapshot: bytes) -> None:
+        """Go on, bit for bit, from where `snapshot` was taken."""
+        self._opened().restore(_arguments.snapshot_bytes(snapshot))
+        self._follow_native()
+
+    def _follow_native(self) -> None:
+        flat = self._opened().observation()
+        self.observation_flat = np.zeros_like(self.observation_flat) if flat is None else flat
+
+    def __getstate__(self) -> dict[str, Any]:
+        rebuilt = ("_native", "_sim", "layout")
+        attributes = {key: value for key, value in vars(self).items() if key not in rebuilt}
+        snapshot = None if self._native is None else self.snapshot()
+        return {"version": _PICKLE_VERSION, "attributes": attributes, "snapshot": snapshot}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] != _PICKLE_VERSION:
+            raise ValueError("this environment was pickled by a newer Abreast: upgrade")
+        vars(self).update(state["attributes"])
+        self.layout = Layout(self._named_space)
+        self._release()
+        if state["snapshot"] is not None:
+            self._build()
+            self.restore(state["snapshot"])
+
+
+def _describe_bad_action(action: NDArray[Any]) -> str:
+    with np.errstate(over="ignore"):
+        values = action.astype(np.float64)
+    *env, index = np.argwhere(~np.isfinite(values))[0]
+    whose = f" of environment {env[0]}" if env else ""
+    return f"the action{whose} is {values[(*env, index)]} at index {index}; it must be finite"
