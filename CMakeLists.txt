@@ -23,7 +23,7 @@ endif()
 
 include(cmake/modules.cmake)
 include(third_party/search_paths.cmake)
-include(third_party/carry.cmake)
+include(third_party/functions.cmake)
 include(third_party/eigen.cmake)
 include(third_party/qhull.cmake)
 include(third_party/nlohmann_json.cmake)

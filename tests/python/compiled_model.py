@@ -27,7 +27,7 @@ MESH = int(mujoco.mjtGeom.mjGEOM_MESH)
 
 def assert_same_model(model, reference):
     """Fails with the names of all fields in which `model` differs from MuJoCo's `reference`."""
-    comparison = Comparison(model, reference)
+    comparison = Comparison(model)
     for part in (
         compare_options,
         compare_bodies,
@@ -47,7 +47,7 @@ def assert_same_model(model, reference):
 
 def assert_same_contacts(model, reference, data):
     """Each of MuJoCo's contacts must be of a listed pair, with its parameters, in our order."""
-    fields = Comparison(model, reference)
+    fields = Comparison(model)
     geoms = np.hstack([fields["pairs.geom1"], fields["pairs.geom2"]]).astype(int)
     index = {tuple(pair): i for i, pair in enumerate(geoms.tolist())}
     contact = data.contact
@@ -66,25 +66,23 @@ def assert_same_contacts(model, reference, data):
 
 
 class Comparison:
-    def __init__(self, model, reference):
+    def __init__(self, model):
         self.model = model
         self.fields = model._fields()
         self.differences = []
-        # MuJoCo's meshes are in single precision, which shows in the inertia that they give.
-        self.tolerance = 1e-9 if reference.nmesh == 0 else 1e-8
 
     def __getitem__(self, name):
         rows = self.fields[name]
         return np.array(rows) if rows else np.zeros((0, 1))
 
-    def close(self, name, ours, theirs, tolerance=None):
+    def close(self, name, ours, theirs, tolerance=1e-9):
         ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
         if ours.size != theirs.size:
             self.differences.append(f"{name}: shape {ours.shape}, MuJoCo's {theirs.shape}")
         elif ours.size > 0:
             ours, theirs = ours.reshape(len(ours), -1), theirs.reshape(len(ours), -1)
             scale = np.where(np.isfinite(theirs), abs(theirs), 0).max(axis=1, keepdims=True)
-            bound = (tolerance or self.tolerance) * scale + 1e-13
+            bound = tolerance * scale + 1e-13
             with np.errstate(invalid="ignore"):
                 wrong = ~((ours == theirs) | (abs(ours - theirs) <= bound)).all(axis=1)
             for row in np.flatnonzero(wrong)[:1]:
@@ -171,7 +169,7 @@ def compare_geoms(c, m):
     collides = (m.geom_contype | m.geom_conaffinity) != 0
     sized = collides | c["geoms.size"].any(axis=1)
     c.same_poses("geoms.pose", m.geom_pos, m.geom_quat, sized)
-    tolerance = None if m.nmesh == 0 else 1e-6
+    tolerance = 1e-9 if m.nmesh == 0 else 1e-6  # MuJoCo pads the bounds of a mesh
     c.close("geoms.size", c["geoms.size"][sized], m.geom_size[sized], tolerance)
     c.close("geoms.radius", c["geoms.bounding_radius"][sized], m.geom_rbound[sized], tolerance)
     for name, theirs in {"type": m.site_type, "body": m.site_bodyid, "size": m.site_size}.items():
@@ -263,13 +261,14 @@ def compare_equalities(c, m):
             theirs = {"polynomial": data[:5]}
         elif m.eq_objtype[i] == int(Obj.mjOBJ_SITE):
             frames = np.hstack([m.site_pos, m.site_quat])[objects]
-            theirs = {"frame1": frames[0], "frame2": frames[1], "torquescale": data[10]}
+            theirs = {"frame1": frames[0], "frame2": frames[1]}
             objects = m.site_bodyid[objects]
         elif m.eq_type[i] == 0:
             theirs = {"frame1": [*data[:3], 1, 0, 0, 0], "frame2": [*data[3:6], 1, 0, 0, 0]}
         else:
-            second = [*data[:3], 1, 0, 0, 0]
-            theirs = {"frame1": data[3:10], "frame2": second, "torquescale": data[10]}
+            theirs = {"frame1": data[3:10], "frame2": [*data[:3], 1, 0, 0, 0]}
+        if m.eq_type[i] == 1:
+            theirs["torquescale"] = data[10]
         for name, value in {**theirs, "object1": objects[0], "object2": objects[1]}.items():
             c.same(f"equalities.{name}", value, [i])
 

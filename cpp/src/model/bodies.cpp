@@ -17,9 +17,7 @@ Inertial own_inertial(const BodySpec& body, const CompilerSettings& settings) {
       parts.push_back(geom.inertial);
     }
   }
-  if (!parts.empty()) return combine(parts);
-  // MuJoCo gives an empty body's inertial frame the body's own offset, and sensors show it.
-  return body.inertial_given ? body.inertial : Inertial{.frame = body.pose};
+  return parts.empty() ? body.inertial : combine(parts);
 }
 
 void bound_and_check(Inertial& inertial, const CompilerSettings& settings, const Source& source) {

@@ -138,6 +138,7 @@ struct CompilerSettings {
   bool fit_bounding_box = false;
   bool discard_visual = false;
   bool fuse_static = false;
+  bool midphase = true;  // it decides only the order of contacts
   SoftnessMix softness_mix = SoftnessMix::kAverage;
 };
 

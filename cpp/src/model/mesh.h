@@ -15,6 +15,7 @@ using Triangle = std::array<int, 3>;
 struct TriangleMesh {
   std::vector<Vector3> vertices;
   std::vector<Triangle> triangles;  // anticlockwise seen from outside; none: those of the hull
+  std::size_t later_objects = 0;    // the last so many triangles are not of the file's first object
 };
 
 // What is taken to be filled with mass. kLegacy counts every triangle as facing outwards.

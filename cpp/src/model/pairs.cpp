@@ -61,13 +61,17 @@ class PairLister {
     }
     add_explicit();
     for (const auto& [first, second] : filtered()) model_.pairs.push_back(mix(first, second));
-    // Stable, so that within two bodies the explicit pairs stay first and the rest by geom.
-    std::ranges::stable_sort(model_.pairs, {}, [&](const auto& pair) { return bodies(pair); });
     std::erase_if(model_.pairs, [&](const auto& pair) { return !has_collider(pair); });
     for (ContactPair& pair : model_.pairs) {
       if (type(pair.geom1) > type(pair.geom2)) std::swap(pair.geom1, pair.geom2);
       for (double& coefficient : pair.friction) coefficient = std::max(coefficient, kLeastFriction);
     }
+    // Within two bodies the explicit pairs come first. MuJoCo's midphase sorts the rest by geom.
+    std::ranges::stable_sort(model_.pairs, {}, [&](const ContactPair& pair) {
+      const bool by_geom = pair.explicit_index < 0 && description_.settings.midphase;
+      return std::pair(bodies(pair),
+                       by_geom ? IndexPair(pair.geom1, pair.geom2) : IndexPair(-1, -1));
+    });
   }
 
  private:
@@ -88,7 +92,7 @@ class PairLister {
   }
   GeomType type(int geom) const { return model_.geoms[geom].type; }
   IndexPair bodies(const ContactPair& pair) const {
-    return {model_.geoms[pair.geom1].body, model_.geoms[pair.geom2].body};
+    return sorted(model_.geoms[pair.geom1].body, model_.geoms[pair.geom2].body);
   }
   bool has_collider(const ContactPair& pair) const {
     return std::max(type(pair.geom1), type(pair.geom2)) > GeomType::kHeightField;
@@ -100,7 +104,7 @@ class PairLister {
       pair.geom1 = find(ObjectType::kGeom, spec.geoms[0], spec.source);
       pair.geom2 = find(ObjectType::kGeom, spec.geoms[1], spec.source);
       if (pair.geom1 == pair.geom2) spec.source.fail("a geom cannot touch itself");
-      if (bodies(pair).first > bodies(pair).second) std::swap(pair.geom1, pair.geom2);
+      if (model_.geoms[pair.geom1].body != bodies(pair).first) std::swap(pair.geom1, pair.geom2);
       explicit_.insert(sorted(pair.geom1, pair.geom2));
     }
     std::ranges::stable_sort(model_.pairs, {}, [&](const auto& pair) { return bodies(pair); });

@@ -1,17 +1,39 @@
 """Robots as their makers wrote them compile to MuJoCo's numbers."""
 
-from pathlib import Path
-
-import gymnasium
-import mujoco
 import pytest
 
 import abreast
-from compiled_model import assert_same_model
+from robot_files import DM_CONTROL, GYMNASIUM, HUMANOIDS, ROBOTS
 
-GYMNASIUM = Path(gymnasium.__file__).parent / "envs/mujoco/assets"
+PLAYGROUND = "mujoco_playground/_src/locomotion"
+SCENES = [
+    ROBOTS / PLAYGROUND / "go1/xmls/scene_mjx_feetonly_flat_terrain.xml",
+    ROBOTS / PLAYGROUND / "go1/xmls/scene_mjx_feetonly_rough_terrain.xml",
+    HUMANOIDS / PLAYGROUND / "g1/xmls/scene_mjx_feetonly_flat_terrain.xml",
+    HUMANOIDS / PLAYGROUND / "g1/xmls/scene_mjx_feetonly_rough_terrain.xml",
+    HUMANOIDS / PLAYGROUND / "h1/xmls/scene_mjx_feetonly.xml",
+    ROBOTS / "mujoco_menagerie/unitree_go1/scene.xml",
+    ROBOTS / "mujoco_menagerie/franka_emika_panda/scene.xml",
+    HUMANOIDS / "mujoco_menagerie/unitree_g1/scene.xml",
+    HUMANOIDS / "mujoco_menagerie/unitree_h1/scene.xml",
+]
 
 
 @pytest.mark.parametrize("path", sorted(GYMNASIUM.glob("*.xml")), ids=lambda path: path.stem)
-def test_gymnasium_robots_compile_as_in_mujoco(path):
-    assert_same_model(abreast.Model.load(path), mujoco.MjModel.from_xml_path(str(path)))
+def test_gymnasium_robots_compile_as_in_mujoco(check, path):
+    check(path)
+
+
+@pytest.mark.parametrize("path", SCENES, ids=lambda path: "/".join(path.parts[-3:]))
+def test_playground_and_menagerie_scenes_compile_as_in_mujoco(check, path):
+    check(path)
+
+
+@pytest.mark.parametrize("name", ["cheetah", "finger", "fish", "humanoid_CMU", "manipulator"])
+def test_control_suite_models_compile_as_in_mujoco(check, name):
+    check(DM_CONTROL / f"{name}.xml")
+
+
+def test_menagerie_go1_has_all_its_candidate_pairs():
+    model = abreast.Model.load(ROBOTS / "mujoco_menagerie/unitree_go1/scene.xml")
+    assert len(model._fields()["pairs.geom1"]) == 697

@@ -43,11 +43,14 @@ TriangleMesh read_obj(std::string_view bytes, const Source& file) {
   Source source = file;
   TriangleMesh mesh;
   std::vector<int> corners;
+  std::size_t first_object = 0;  // its triangles, once it has ended
   while (!text.empty()) {
     ++source.line;
     std::string_view line = take_line(text);
     const std::string_view keyword = take_word(line);
     line = line.substr(0, line.find('#'));
+    if (first_object == 0 && (keyword == "o" || keyword == "g"))
+      first_object = mesh.triangles.size();
     if (keyword == "v") mesh.vertices.push_back(take_point(line, source));
     if (keyword == "f") {
       corners.clear();
@@ -65,6 +68,7 @@ TriangleMesh read_obj(std::string_view bytes, const Source& file) {
     }
     check_mesh_size(mesh.vertices.size(), mesh.triangles.size(), source);
   }
+  if (first_object > 0) mesh.later_objects = mesh.triangles.size() - first_object;
   return mesh;
 }
 

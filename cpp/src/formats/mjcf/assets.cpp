@@ -56,8 +56,11 @@ MeshSpec read_mesh_asset(const MjcfContext& context, const XmlElement& element,
   mesh.missing = search.places;
   if (search.found) {
     mesh.read = [&element, &reader, path = *search.found] {
-      return read_mesh(reader.read(path, limits::kAssetBytes, element.source),
-                       mesh_extension(element, path), reader.source(path));
+      TriangleMesh triangles = read_mesh(reader.read(path, limits::kAssetBytes, element.source),
+                                         mesh_extension(element, path), reader.source(path));
+      // MuJoCo takes the hull from all vertices, but frame and inertia from the first object.
+      triangles.triangles.resize(triangles.triangles.size() - triangles.later_objects);
+      return triangles;
     };
   }
   return mesh;

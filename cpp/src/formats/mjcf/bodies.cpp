@@ -182,7 +182,9 @@ class TreeReader {
     body.source = element.source;
     body.name = attributes.text("name");
     body.parent = scope.body;
-    body.pose = scope.frame * context_.pose(attributes);
+    // MuJoCo gives a body without mass its own offset as its inertial frame, and sensors show it.
+    body.inertial.frame = context_.pose(attributes);
+    body.pose = scope.frame * body.inertial.frame;
     body.gravcomp = attributes.number("gravcomp", 0);
     body.mocap = attributes.flag("mocap", false);
     body.may_fuse = attributes.choice("fuse", "false auto", 1) == 1;

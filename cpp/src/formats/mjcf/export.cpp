@@ -37,14 +37,17 @@ void write_out(const TriangleMesh& mesh, XmlElement& element) {
 bool mujoco_reads(std::string_view bytes, std::string_view extension, const TriangleMesh& mesh) {
   if (extension == ".stl") return is_binary_stl(bytes) && mesh.triangles.size() <= kMostStlFaces;
   if (extension != ".obj") return extension == ".msh";
-  return static_cast<unsigned char>(bytes.front()) < 128 &&
+  return mesh.later_objects == 0 && static_cast<unsigned char>(bytes.front()) < 128 &&
          bytes.find("\\\n") == std::string::npos && bytes.find("\\\r") == std::string::npos;
 }
 
 class Exporter {
  public:
-  Exporter(const XmlElement& root, FileReader& reader)
-      : context_(root), reader_(reader), disk_({reader.files().main, {}, {}, {}}, true) {}
+  Exporter(const MjcfDocument& document, FileReader& reader)
+      : context_(document.root),
+        from_urdf_(document.from_urdf),
+        reader_(reader),
+        disk_({reader.files().main, {}, {}, {}}, true) {}
 
   void rewrite(XmlElement& element) {
     std::erase_if(element.attributes, [](const auto& attribute) {
@@ -111,7 +114,10 @@ class Exporter {
     try {
       const std::string& bytes = reader_.read(*path, limits::kAssetBytes, element.source);
       const std::string extension = mesh_extension(element, *path);
-      const TriangleMesh mesh = read_mesh(bytes, extension, element.source);
+      TriangleMesh mesh = read_mesh(bytes, extension, element.source);
+      // MJCF means a file's first object, and URDF all of them.
+      if (!from_urdf_)
+        mesh.triangles.resize(mesh.triangles.size() - std::exchange(mesh.later_objects, 0));
       if (mujoco_reads(bytes, extension, mesh) && is_on_disk(*path, bytes)) {
         element.set("file", path->string());
       } else {
@@ -139,6 +145,7 @@ class Exporter {
   }
 
   MjcfContext context_;
+  bool from_urdf_;
   FileReader& reader_;  // the files as they were read
   FileReader disk_;
 };
@@ -147,7 +154,7 @@ class Exporter {
 
 std::string write_mjcf(const MjcfDocument& document, FileReader& reader) {
   XmlElement root = document.root;
-  Exporter(document.root, reader).rewrite(root);
+  Exporter(document, reader).rewrite(root);
   return write_xml(root);
 }
 

@@ -15,6 +15,7 @@ namespace abreast {
 struct MjcfDocument {
   XmlElement root;
   std::vector<std::string> notes{};
+  bool from_urdf = false;
   // What a URDF file knows and MJCF cannot say, by the name of the mesh or joint.
   std::map<std::string, std::string> missing_meshes{};  // where we looked
   std::map<std::string, double> speed_limits{};

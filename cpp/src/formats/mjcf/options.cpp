@@ -85,7 +85,9 @@ void read_options(const MjcfContext& context, const XmlElement& root, Descriptio
       static_cast<SoftnessMix>(option.choice("solmix", "average series", 0));
   option.refuse_unless_zero("noslip_iterations", "the noslip solver");
   note_solver_settings(option, description.notes);
-  options.flags = read_flags(context.merged(context.entries("option")), description.notes);
+  const Attributes flags = context.merged(context.entries("option"));
+  options.flags = read_flags(flags, description.notes);
+  description.settings.midphase = flags.choice("midphase", "disable enable", 1) == 1;
 }
 
 }  // namespace abreast

@@ -130,7 +130,7 @@ class Translator {
 }  // namespace
 
 MjcfDocument translate_urdf(const XmlElement& robot, FileReader& reader) {
-  MjcfDocument document{{"mujoco", robot.source}};
+  MjcfDocument document{.root = {"mujoco", robot.source}, .from_urdf = true};
   check_urdf_names(robot, document.notes);
   Translator(robot, reader, document).run();
   return document;
