@@ -149,8 +149,17 @@ void Conversion::apply(Number* values, const Chunk& chunk) const noexcept {
 
 void Conversion::run() const noexcept {
   if (has_kernel(source) && has_kernel(target)) {
-    return kernels->transform[is_double(source.dtype)][is_double(target.dtype)](
-        {source.data, source.stride, target.data, target.stride, rows, count, stages(0)});
+    // Walking down long rows would put a whole column in few sets of the cache.
+    constexpr std::size_t kLongRow = 128;
+    const auto kernel = kernels->transform[is_double(source.dtype)][is_double(target.dtype)];
+    Pass pass{nullptr, source.stride, nullptr, target.stride, count < kLongRow ? rows : 1,
+              count,   stages(0)};
+    for (std::size_t row = 0; row < rows; row += pass.rows) {
+      pass.source = source.at(row, 0);
+      pass.target = target.at(row, 0);
+      kernel(pass);
+    }
+    return;
   }
   if (transform == nullptr && source.dtype == target.dtype) {
     for (std::size_t row = 0; row < rows; ++row) {

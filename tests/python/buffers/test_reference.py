@@ -118,7 +118,9 @@ def check_one_case(seed):
     rng = np.random.default_rng(seed)
     space = random_space(rng)
     layout = abreast.Layout(space)
-    batch = [(), (1,), (3,), (2, 2), (0,), (70,)][rng.choice(6, p=[0.3, 0.1, 0.3, 0.2, 0.05, 0.05])]
+    batch = [(), (1,), (3,), (2, 2), (0,), (100,)][
+        rng.choice(6, p=[0.3, 0.1, 0.3, 0.2, 0.05, 0.05])
+    ]
     nest = layout.map(
         lambda box: scattered(rng, random_values(rng, box.dtype, batch + box.shape)), space
     )
