@@ -108,8 +108,8 @@ class Batch(Keyed):
             return self.__dict__[index]
         if not self.__dict__:
             raise IndexError("an empty Batch has no rows")
-        if type(index) is list:
-            index = np.asarray(index) if index else np.empty(0, np.intp)
+        if type(index) not in (int, slice, np.ndarray):
+            index = leaves.as_index(index)
         return _core.index_batch(Batch, self, index, _index_other)
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -117,7 +117,7 @@ class Batch(Keyed):
         if isinstance(index, str):
             vars(self)[index] = _parsed(value)
             return
-        writes = []
+        index, writes = leaves.as_index(index), []
         for path, owner, key, source in _matched(self, _parsed(value), ()):
             target = vars(owner)[key]
             try:

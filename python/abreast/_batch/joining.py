@@ -52,6 +52,7 @@ def join(
                 items[key] = np.concatenate(values)
             else:
                 items[key] = leaves.concatenate(values)
+            leaves.require_integers_kept(values, items[key])
         except (ValueError, RuntimeError, TypeError, IndexError) as error:
             shapes = list(dict.fromkeys(tuple(getattr(value, "shape", ())) for value in values))
             message = f"{name_of((*path, key))}: cannot join the shapes {shapes}: {error}"

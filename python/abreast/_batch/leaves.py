@@ -42,6 +42,15 @@ def as_leaf(value: Any) -> Any:
     return np.array(value, object) if array.dtype.kind in "SU" else array
 
 
+def as_index(index: Any) -> Any:
+    """Tensors become arrays, since NumPy would take a tensor of one index for a scalar."""
+    if isinstance(index, tuple):
+        return tuple(map(as_index, index))
+    if isinstance(index, list):
+        return np.asarray(index) if index else np.empty(0, np.intp)
+    return to_numpy(index)
+
+
 def _objects(values: Sequence[Any]) -> Any:
     return np.fromiter(values, object, len(values))
 
@@ -105,8 +114,7 @@ def assignable(target: Any, index: Any, value: Any) -> Any:
     if isinstance(target, np.ndarray) and target.dtype == object:
         return value[()] if isinstance(value, np.ndarray) else value
     # An array of empty records has the shape that the index selects, but no memory to copy.
-    positions = tuple(map(to_numpy, index)) if isinstance(index, tuple) else to_numpy(index)
-    expected = np.empty(tuple(target.shape), dtype=[])[positions].shape
+    expected = np.empty(tuple(target.shape), dtype=[])[index].shape
     actual = tuple(np.shape(value))
     if len(actual) > len(expected) or any(
         own not in (1, other) for own, other in zip(actual[::-1], expected[::-1], strict=False)
@@ -124,8 +132,20 @@ def assignable(target: Any, index: Any, value: Any) -> Any:
     return cast
 
 
+def require_integers_kept(parts: Sequence[Any], joined: Any) -> None:
+    """Joining promotes integers to floats if some parts are floats."""
+    dtype = getattr(joined, "dtype", None)
+    for part in parts:
+        if getattr(part, "dtype", dtype) is not dtype:
+            source = np.asarray(to_numpy(part))
+            if source.dtype.kind in "iu" and is_tensor(joined):
+                _require_exact(source, to_numpy(to_torch(source, dtype, "cpu")))
+            elif source.dtype.kind in "iu":
+                _require_exact(source, source.astype(dtype))
+
+
 def _require_exact(source: Any, cast: Any) -> None:
-    if source.dtype == cast.dtype or {source.dtype.kind, cast.dtype.kind} <= {"f", "c"}:
+    if cast.dtype in (source.dtype, object) or {source.dtype.kind, cast.dtype.kind} <= {"f", "c"}:
         return
     changed = source.astype(np.clongdouble) != cast.astype(np.clongdouble)
     if changed.any():

@@ -176,3 +176,16 @@ def test_arrays_and_tensors_mix():
     joined[[0, 2]].t.sum().backward()
     assert weight.grad.tolist() == [2, 0] and isinstance(joined.a, np.ndarray)
     assert (batch + Batch(a=torch.ones(2), t=np.ones(2))).to_numpy().t.tolist() == [3, 3]
+
+
+def test_a_tensor_of_one_index_keeps_the_batch_axis(batch):
+    assert batch[torch.tensor([3])].obs.x.shape == (1, 2)
+    batch[torch.tensor([0])] = batch[[3]]
+    assert batch.act[0] == 3
+
+
+@pytest.mark.parametrize("make", [np.array, torch.tensor])
+def test_joining_with_floats_never_rounds_an_integer(make):
+    assert Batch.cat([{"id": make([3])}, {"id": make([0.5])}]).id.tolist() == [3, 0.5]
+    with pytest.raises(ValueError, match=r"'id'.*exactly"):
+        Batch.cat([{"id": make([2**53 + 1])}, {"id": make([0.5])}])
