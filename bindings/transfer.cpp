@@ -97,7 +97,7 @@ void transfer(const Layout& layout, py::handle sources, py::handle targets,
   const Side to(layout, targets, Role::target, order_of(fortran));
   const Transfer plan(layout, from.refs, to.refs, transform, inexact_of(lossy));
   // For less, letting other threads run would cost more than the copy.
-  constexpr py::ssize_t kManyElements = 1 << 16;
+  constexpr py::ssize_t kManyElements = 65536;
   std::optional<py::gil_scoped_release> unlocked;
   if (from.elements >= kManyElements) unlocked.emplace();
   plan.run();
@@ -146,7 +146,8 @@ struct Bound {
     }
     Followed& block = blocks[index];
     const py::array latest = py::getattr(block.owner, block.attribute);
-    if (latest.nbytes() != block.bytes || (latest.flags() & py::array::c_style) == 0) {
+    if (latest.nbytes() != block.bytes ||
+        !py::detail::check_flags(latest.ptr(), py::array::c_style)) {
       throw py::value_error("the environment's observation has changed size since it was bound");
     }
     const auto* data = static_cast<const std::byte*>(latest.data());

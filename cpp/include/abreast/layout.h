@@ -61,7 +61,7 @@ enum class Order { c, fortran };
 class Layout {
  public:
   static constexpr int kMaxDepth = 64;
-  static constexpr std::size_t kMaxSize = std::size_t{1} << 40;
+  static constexpr std::size_t kMaxSize = std::size_t{1} << 40U;
 
   // Throws std::invalid_argument, naming the path, if the space is not valid.
   explicit Layout(Space space);

@@ -86,7 +86,7 @@ struct BufferPool::Shelf {
 };
 
 BufferPool::BufferPool(std::size_t bytes) : shelf_(std::make_shared<Shelf>()) {
-  constexpr std::size_t kIdleBytes = 32 << 20;
+  constexpr std::size_t kIdleBytes = 32U << 20U;
   shelf_->bytes = bytes;
   shelf_->capacity = std::clamp<std::size_t>(kIdleBytes / std::max<std::size_t>(bytes, 1), 4, 256);
 }

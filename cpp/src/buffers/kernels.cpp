@@ -41,6 +41,9 @@ struct Arithmetic<float, float, mode> {
   using Type = float;
 };
 
+// Leaves start anywhere, so nearly every 64-byte access would straddle two cache lines.
+constexpr int kStripBytes = kVectorBytes < 32 ? kVectorBytes : 32;
+
 // Runs `Lanes` columns down all the rows, with their parameters held in registers.
 template <class Source, class Target, Mode mode, int Lanes>
 ABREAST_INLINE void transform_strip(const Pass& pass, size_t column) {
@@ -62,6 +65,7 @@ ABREAST_INLINE void transform_strip(const Pass& pass, size_t column) {
   const std::byte* source = pass.source + column * sizeof(Source);
   std::byte* target = pass.target + column * sizeof(Target);
   const std::ptrdiff_t source_stride = pass.source_stride, target_stride = pass.target_stride;
+#pragma GCC unroll 4
   for (size_t row = pass.rows; row > 0; --row, source += source_stride, target += target_stride) {
     Values values = __builtin_convertvector(load<Vector<Source, Lanes>>(source), Values);
     if constexpr (mode == Mode::denormalize) values = values * radius + centre;
@@ -72,7 +76,7 @@ ABREAST_INLINE void transform_strip(const Pass& pass, size_t column) {
 }
 
 template <class Source, class Target, Mode mode,
-          int Lanes = kVectorBytes / sizeof(typename Arithmetic<Source, Target, mode>::Type)>
+          int Lanes = kStripBytes / sizeof(typename Arithmetic<Source, Target, mode>::Type)>
 ABREAST_INLINE void transform_columns(const Pass& pass, size_t column = 0) {
   for (; column + Lanes <= pass.columns; column += Lanes) {
     transform_strip<Source, Target, mode, Lanes>(pass, column);
@@ -109,10 +113,10 @@ template <class Source>
 bool within_bounds(const Pass& pass) {
   const std::byte* source = pass.source;
   for (size_t row = 0; row < pass.rows; ++row, source += pass.source_stride) {
-    std::int64_t outside = 0;
+    std::uint64_t outside = 0;
     for (size_t column = 0; column < pass.columns; ++column) {
       const double value = load<Source>(source + column * sizeof(Source));
-      outside |= clip(value, pass.stages.low[column], pass.stages.high[column]) != value;
+      outside += clip(value, pass.stages.low[column], pass.stages.high[column]) != value;
     }
     if (outside != 0) return false;
   }
@@ -143,7 +147,7 @@ void moments(const void* values, size_t rows, size_t columns, double* __restrict
 }
 
 ABREAST_INLINE double power_of_two(int exponent) {
-  return __builtin_bit_cast(double, static_cast<std::uint64_t>(exponent + 1023) << 52);
+  return __builtin_bit_cast(double, static_cast<std::uint64_t>(exponent + 1023) << 52U);
 }
 
 // Each codec says how one dtype is stored, and converts it to and from double.
@@ -182,7 +186,7 @@ struct Half {
   static constexpr Stored kSign = 0x8000, kInfinity = 0x7c00, kNaN = 0x7e00;
 
   static double decode(Stored bits) {
-    const int exponent = (bits >> 10) & 31, fraction = bits & 1023;
+    const int exponent = bits / 1024 % 32, fraction = bits % 1024;
     double size = (fraction + 1024) * power_of_two(exponent - 25);
     if (exponent == 0) size = fraction * power_of_two(-24);
     if (exponent == 31) size = fraction == 0 ? __builtin_inf() : __builtin_nan("");
@@ -193,11 +197,11 @@ struct Half {
     const Stored sign = __builtin_signbit(value) ? kSign : 0;
     const double size = __builtin_fabs(value);
     if (!(size < 65520)) return sign | (__builtin_isnan(value) ? kNaN : kInfinity);
-    int exponent = static_cast<int>(__builtin_bit_cast(std::uint64_t, size) >> 52) - 1023;
+    int exponent = static_cast<int>(__builtin_bit_cast(std::uint64_t, size) >> 52U) - 1023;
     if (exponent < -14) exponent = -14;
     // Adding 2^52 rounds to the nearest integer, ties to even. A carry raises the exponent field.
     const double significand = (size * power_of_two(10 - exponent) + 0x1p52) - 0x1p52;
-    return sign | (((exponent + 14) << 10) + static_cast<int>(significand));
+    return sign + (exponent + 14) * 1024 + static_cast<int>(significand);
   }
 };
 

@@ -115,9 +115,9 @@ TEST(the_bounds_check_sees_a_fault_in_any_column) {
 
 TEST(moments_give_the_scalar_bits) {
   constexpr std::size_t kRows = 7;
-  std::mt19937 random(0);
   for (const Kernels* kernels : all_kernels()) {
     for (std::size_t columns = 1; columns <= 40; ++columns) {
+      std::mt19937 random(columns);
       const auto values = draw<float>(random, kRows * columns, -5, 9);
       std::vector<double> means(columns), squares(columns);
       kernels->moments[0](values.data(), kRows, columns, means.data(), squares.data());
