@@ -111,8 +111,9 @@ PrincipalAxes principal_axes(const Matrix3& symmetric, double precision) {
   }
 
   Vector3 values{turned[0][0], turned[1][1], turned[2][2]};
+  const double as_good_as_equal = std::max(tolerance, 1e-12 * scale);
   for (const int i : {0, 1, 0}) {
-    if (values[i] + tolerance >= values[i + 1]) continue;
+    if (values[i] + as_good_as_equal >= values[i + 1]) continue;
     std::swap(values[i], values[i + 1]);
     rotation = rotation * about_axis(unit_axis((i + 2) % 3), std::numbers::pi / 2);
   }

@@ -60,7 +60,7 @@ struct PrincipalAxes {
   Vector3 values{};
 };
 // Products of inertia may remain, up to `precision` times the largest element.
-PrincipalAxes principal_axes(const Matrix3& symmetric, double precision = 1e-14);
+PrincipalAxes principal_axes(const Matrix3& symmetric, double precision = 4e-15);
 
 // From xx, yy, zz, xy, xz, yz.
 inline Matrix3 symmetric_matrix(const std::array<double, 6>& m) {

@@ -34,6 +34,7 @@ def message(write, name, text):
         ('<geom type="box" size="1 1"/>', "3 positive size"),
         ('<geom size="1" frcition="1"/>', 'did you mean "friction"'),
         ('<geom size="1" type="sphre"/>', 'did you mean "sphere"'),
+        ("<motor/>", "does not belong in <body>"),
         ('<goem size="1"/>', 'did you mean "geom"'),
         ('<geom size="1" class="gone"/>', 'no default class called "gone"'),
         ('<geom size="1" quat="1 0 0 0" euler="0 0 0"/>', "two ways"),

@@ -1,5 +1,6 @@
 #include "formats/mjcf/schema.h"
 
+#include <algorithm>
 #include <string>
 
 #include "formats/text.h"
@@ -142,8 +143,10 @@ const Rule& find_rule(const XmlElement& parent, const XmlElement& element) {
   if (element.name.starts_with("xacro:")) {
     element.source.fail("unexpanded xacro: run `xacro` on the file and load its output");
   }
-  element.source.fail("not allowed in <" + parent.name + ">" +
-                      nearest_word(allowed, element.name).text());
+  const bool known = std::ranges::any_of(
+      kRules, [&](const Rule& rule) { return word_index(rule.tags, element.name) >= 0; });
+  if (known) element.source.fail("it does not belong in <" + parent.name + ">");
+  element.source.fail("unknown element" + nearest_word(allowed, element.name).text());
 }
 
 void check_attributes(const XmlElement& element, std::string_view allowed) {
