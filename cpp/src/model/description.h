@@ -27,8 +27,8 @@ struct GeomSpec : Geom {
   Source source;
   std::string asset;  // a mesh or a height field. A primitive with a mesh is fitted to it.
   double fitscale = 1;
-  int contype = 1;
-  int conaffinity = 1;
+  unsigned contype = 1;
+  unsigned conaffinity = 1;
   int condim = 3;
   int priority = 0;
   Softness softness;

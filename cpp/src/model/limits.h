@@ -5,7 +5,7 @@
 
 namespace abreast::limits {
 
-constexpr std::size_t kMebibyte = std::size_t{1} << 20;
+constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
 
 constexpr std::size_t kXmlBytes = 64 * kMebibyte;  // a file with all that it includes
 constexpr std::size_t kXmlElements = 200'000;      // likewise

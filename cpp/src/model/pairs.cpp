@@ -78,8 +78,8 @@ class PairLister {
   // The geoms of one body that collide at all, and the union of their masks.
   struct Colliders {
     int body = 0;
-    int contype = 0;
-    int conaffinity = 0;
+    unsigned contype = 0;
+    unsigned conaffinity = 0;
     std::vector<int> geoms;
   };
 

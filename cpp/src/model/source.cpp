@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kLongestWord = 120;
 
+bool continues_a_letter(unsigned char byte) { return (byte & 0xC0U) == 0x80U; }  // in UTF-8
+
 // Levenshtein's distance, one row of the table at a time.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -47,7 +49,7 @@ void Source::check_limit(std::size_t count, std::size_t limit, std::string_view 
 
 std::string quote(std::string_view text) {
   std::size_t size = std::min(text.size(), kLongestWord);
-  while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // whole letters
+  while (size > 0 && size < text.size() && continues_a_letter(text[size])) --size;
   std::string shown(text.substr(0, size));
   std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, ' ');
   return '"' + shown + (size < text.size() ? "...\"" : "\"");

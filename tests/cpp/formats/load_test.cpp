@@ -9,11 +9,11 @@ using namespace abreast;
 
 namespace {
 
-const Path kSamples = Path(ABREAST_TEST_MODELS) / "formats";
+Path samples() { return Path(ABREAST_TEST_MODELS) / "formats"; }
 
 // Loads the sample many times, each with the value of one attribute copied into another.
 void load_damaged_copies(const char* name) {
-  const ModelFiles sample = read_archive(Model::load(kSamples / name).to_archive());
+  const ModelFiles sample = read_archive(Model::load(samples() / name).to_archive());
   std::mt19937 random(1);  // NOLINT(*-random-generator-seed): failures must repeat
   int loaded = 0;
   int refused = 0;
@@ -39,7 +39,7 @@ void load_damaged_copies(const char* name) {
 }  // namespace
 
 TEST(an_archive_gives_the_same_model_with_the_same_options) {
-  const Model model = Model::load(kSamples / "arm.urdf", {true, true, true, {}});
+  const Model model = Model::load(samples() / "arm.urdf", {true, true, true, {}});
   const Model copy = Model::from_archive(model.to_archive());
   CHECK(copy.nq() == 11);
   CHECK(detail::fields(copy) == detail::fields(model));

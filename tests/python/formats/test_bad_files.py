@@ -171,6 +171,7 @@ def chain(count):
         (lambda: mjcf('<geom size="1"/>' * 20_000), "20000 geoms"),
         (lambda: mjcf('<body><joint type="ball"/><geom size="1"/></body>' * 700), "2000 degrees"),
         (lambda: mjcf('<body><joint/><geom size="1"/></body>' * 1100), "500000 pairs"),
+        (lambda: mjcf(rest=f"<sensor>{'<clock/>' * 10_001}</sensor>"), "10000 entries"),
         (lambda: mjcf(rest='<size nkey="2000000000"/>'), "1000 keyframes"),
         (lambda: mjcf(rest='<sensor><contact num="2000000000"/></sensor>'), "1000000 sensor"),
         (

@@ -176,9 +176,10 @@ def test_a_missing_mesh_that_collides_or_has_mass_is_an_error(write, tmp_path, g
         ("m.obj", "v 0 0 0\n" + "f 1 1 1\n" * 1_000_001, "limit of 1000000 faces"),
         ("m.dae", collada().replace("#part", "#gone"), "m.dae:.*no such element"),
         ("m.dae", collada().replace('_geometry url="#shape', '_node url="#part'), "limit"),
+        ("m.stl", "vertex 0 0 0\n" * 3_000_003, "limit of 1000000 faces"),
         ("m.ply", "ply", "convert it to STL"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_mesh_is_refused_with_its_cause(write, name, content, message):
     write(name, content)

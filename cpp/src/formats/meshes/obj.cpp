@@ -13,8 +13,8 @@ namespace {
 int vertex_index(std::string_view corner, std::size_t vertices, const Source& source) {
   corner = corner.substr(0, corner.find('/'));
   int index = 0;
-  const char* end = corner.data() + corner.size();
-  if (std::from_chars(corner.data(), end, index).ptr != end || index == 0) {
+  const char* end = std::from_chars(corner.data(), corner.data() + corner.size(), index).ptr;
+  if (end != corner.data() + corner.size() || index == 0) {
     source.fail(quote(corner) + " is not the number of a vertex");
   }
   return index > 0 ? index - 1 : static_cast<int>(vertices) + index;

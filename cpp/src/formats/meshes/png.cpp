@@ -108,7 +108,7 @@ unsigned grey(const Image& image, std::span<const Byte> row, std::size_t column,
   const std::size_t bit = column * image.channels * image.depth;
   const std::size_t bits = std::min<std::size_t>(image.depth, 8);
   const unsigned most = (1U << bits) - 1;
-  const unsigned value = (row[bit / 8] >> (8 - bits - bit % 8)) & most;
+  const unsigned value = (unsigned{row[bit / 8]} >> (8 - bits - bit % 8)) & most;
   if (!image.indexed) return value * 255 / most;
   if (3 * value >= image.palette.size()) file.fail("the PNG is damaged");
   return static_cast<Byte>(image.palette[3 * value]);

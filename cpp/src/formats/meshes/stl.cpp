@@ -28,7 +28,16 @@ TriangleMesh read_binary(std::string_view bytes, const Source& file) {
   return welder.release();
 }
 
+// Counting is much quicker than reading, so a mesh beyond the limit is refused at once.
+void check_text_size(std::string_view text, const Source& file) {
+  std::size_t corners = 0;
+  for (std::size_t at = 0; (at = text.find("vertex", at)) != std::string_view::npos; ++at)
+    ++corners;
+  check_mesh_size(0, corners / 3, file);
+}
+
 TriangleMesh read_text(std::string_view text, Source source) {
+  check_text_size(text, source);
   Welder welder;
   std::array<Corner, 3> triangle{};
   int corners = 0;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "formats/text.h"
+#include "model/limits.h"
 
 namespace abreast {
 namespace {
@@ -160,6 +161,9 @@ void check_attributes(const XmlElement& element, std::string_view allowed) {
 }
 
 void check_children(const XmlElement& parent) {
+  if (word_index("tendon equality actuator sensor", parent.name) >= 0) {  // before any slow work
+    parent.source.check_limit(parent.children.size(), limits::kElements, "entries");
+  }
   for (const XmlElement& element : parent.children) {
     const Rule& rule = find_rule(parent, element);
     if (!rule.refusal.empty()) element.source.refuse(rule.refusal);

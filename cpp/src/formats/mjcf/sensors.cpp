@@ -37,10 +37,11 @@ unsigned read_contact_data(const Attributes& attributes) {
   for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
     if (word == "linvel" || word == "angvel") attributes.refuse("data", "velocities of contacts");
     const int index = word_index(kFields, word);
-    if (index < 0 || (1U << index) <= bits) {
+    const unsigned bit = index < 0 ? 0 : 1U << static_cast<unsigned>(index);
+    if (bit <= bits) {
       attributes.fail("data", "must be some of these, in this order: " + std::string(kFields));
     }
-    bits |= 1U << index;
+    bits |= bit;
   }
   return bits == 0 ? kContactFound : bits;
 }
