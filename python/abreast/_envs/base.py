@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from abreast import _arguments, _core
+from abreast._drawing.modes import Display
 from abreast._envs import mirrored
 from abreast._errors import ClosedError
 from abreast._following import follow
@@ -34,6 +35,7 @@ class NativeTask:
 
     metadata: dict[str, Any]
     render_mode: str | None
+    _display: Display | None = None
 
     observation_flat: NDArray[Any]
     """The latest observation, on the memory that `step` or `reset` returned."""
@@ -56,8 +58,6 @@ class NativeTask:
         **settings: Any,
     ) -> tuple[gym.Space[Any], gym.spaces.Box]:
         """Returns the observation and action spaces of one environment."""
-        if render_mode is not None:
-            raise ValueError(f"render_mode={render_mode!r}: these environments do not render")
         self.render_mode = render_mode
         self._camera = {key: settings.pop(key) for key in _CAMERA_KEYWORDS if key in settings}
         wide = obs_dtype is None or _arguments.is_float64("obs_dtype", obs_dtype)
@@ -81,6 +81,8 @@ class NativeTask:
         self.dt = self.sim.model.timestep * self.frame_skip
         fps = max(1, round(1 / (self.dt * action_repeat)))
         self.metadata = {**self.metadata, "render_fps": fps}
+        if render_mode is not None:
+            self._display = Display(render_mode, self.sim, task, self._camera)
 
         dtype = np.float64 if wide else np.float32
         self._named_space = gym.spaces.Dict(
@@ -109,9 +111,13 @@ class NativeTask:
 
     def _release(self) -> None:
         self._native = self._sim = None
+        if self._display is not None:
+            self._display.close()
 
     def _show(self, flat: NDArray[Any]) -> Any:
         self.observation_flat = flat
+        if self.render_mode == "human":
+            self.render()
         return self.layout.unflatten(flat) if self._structured else flat
 
     def _step(self, action: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -134,6 +140,14 @@ class NativeTask:
     def observation(self) -> Any:
         """The latest observation as a dictionary of named views of `observation_flat`."""
         return follow(self.layout, self.observation_flat, self)
+
+    def render(self) -> Any:
+        """A frame, or one for each environment of a batch. The window shows the first robot."""
+        if self._display is None:
+            gym.logger.warn("render() draws nothing unless you pass render_mode to gym.make")
+            return None
+        period = self.dt * self._recipe["action_repeat"]
+        return self._display.render(self.sim, self._batch_shape != (), period)
 
     def set_state(self, qpos: ArrayLike, qvel: ArrayLike) -> None:
         """Put the robots in this state, from which the next step goes on."""

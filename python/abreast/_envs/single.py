@@ -8,6 +8,7 @@ import gymnasium as gym
 from numpy.typing import ArrayLike
 
 from abreast import _arguments
+from abreast._drawing.modes import RENDER_MODES
 from abreast._envs.base import NativeTask
 from abreast._envs.vector import AUTORESET_MODES
 
@@ -18,7 +19,7 @@ class RobotEnv(NativeTask, gym.Env[Any, Any]):
     As with Gymnasium's own tasks, the time limit comes from the wrapper that `gym.make` adds.
     """
 
-    metadata = {"render_modes": []}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, task: str, **keywords: Any) -> None:
         self.observation_space, self.action_space = self._open(

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from abreast import _arguments
+from abreast._drawing.modes import RENDER_MODES
 from abreast._envs.base import NativeTask
 
 # In the order of the native enumeration.
@@ -21,7 +22,7 @@ AUTORESET_MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP, AutoresetMo
 class RobotVectorEnv(NativeTask, gym.vector.VectorEnv[Any, Any, Any]):
     """Steps the whole batch in one native call. Results are views that are never overwritten."""
 
-    metadata = {"render_modes": []}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(
         self,
