@@ -48,6 +48,32 @@ int chunk_size(int num_envs, int lanes, int workers) {
   return lanes * std::clamp(blocks, 1, kMostBlocks);
 }
 
+// Some environments of a block, which keep their rows of its readouts.
+struct Subset {
+  Subset(Block whole, unsigned chosen) {
+    for (int lane = 0; lane < whole.count; ++lane) {
+      if ((chosen >> lane & 1U) == 0) continue;
+      envs[count] = whole.envs[lane];
+      rows[count++] = whole.readout_rows == nullptr ? lane : whole.readout_rows[lane];
+    }
+  }
+  Block block(int first, int most) const {
+    return {envs + first, std::min(most, count - first), rows + first};
+  }
+
+  int envs[kMaxLanes] = {};
+  int rows[kMaxLanes] = {};
+  int count = 0;
+};
+
+// Turns a bit for each environment of a block into a bit for each one's row.
+unsigned by_row(Block block, unsigned bits) {
+  unsigned rows = 0;
+  for (int lane = 0; lane < block.count; ++lane)
+    rows |= (bits >> lane & 1U) << block.readout_rows[lane];
+  return rows;
+}
+
 }  // namespace
 
 std::vector<std::size_t> readout_shape(const Plan& plan, Readout readout) {
@@ -88,6 +114,7 @@ Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_b
     : model_(std::move(model)),
       options_(options),
       kernel_(choose_kernel(options.precision)),
+      wide_kernel_(choose_kernel(Precision::kFloat64)),
       planner_(model_.data()),
       num_envs_(
           checked_num_envs(options.num_envs, BatchState::bytes_per_env(plan()) + extra_bytes)),
@@ -97,12 +124,19 @@ Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_b
       parameters_(model_.data(), plan(), num_envs_),
       // A pessimistic guess, until there is a measurement.
       seconds_per_step_(1e-6 * (num_envs_ + lanes()) * (plan().nv + 1)) {
-  const std::size_t bytes = kernel_.workspace_size(plan());
+  workspaces_ = make_workspaces(kernel_);
+  wide_workspaces_ = &wide_kernel_ == &kernel_ ? workspaces_ : make_workspaces(wide_kernel_);
+}
+
+Engine::Workspaces Engine::make_workspaces(const Kernel& kernel) const {
+  Workspaces workspaces;
+  const std::size_t bytes = kernel.workspace_size(plan());
   require_memory(static_cast<double>(bytes), "one thread's scratch for this model");
   for (int worker = 0; worker < workers(); ++worker) {
-    workspaces_.push_back(allocate_aligned(bytes));
-    kernel_.prepare(workspaces_.back().get(), plan(), parameters_.nominal());
+    workspaces.push_back(allocate_aligned(bytes));
+    kernel.prepare(workspaces.back().get(), plan(), parameters_.nominal());
   }
+  return workspaces;
 }
 
 void Engine::check_mask(std::span<const bool> mask) const {
@@ -139,6 +173,31 @@ bool Engine::stopped(int worker) noexcept {
     next_check_ = Clock::now() + 25ms;
   }
   return stopping();
+}
+
+// An environment that float32 cannot serve goes again one time step at a time, so that exactly the
+// time steps that need it are taken in float64, however the caller grouped them.
+unsigned Engine::step(int worker, Block block, int steps, const Readouts* readouts) noexcept {
+  const Undone undone = kernel_.step(workspaces_[worker].get(), arrays_, block, steps, readouts);
+  unsigned diverged = undone.diverged;
+  for (int i = 1; i <= steps && (undone.too_stiff & ~diverged) != 0; ++i) {
+    const Subset again(block, undone.too_stiff & ~diverged);
+    diverged |= step_once(worker, again.block(0, lanes()), i == steps ? readouts : nullptr);
+  }
+  return diverged;
+}
+
+unsigned Engine::step_once(int worker, Block block, const Readouts* readouts) noexcept {
+  const Undone undone = kernel_.step(workspaces_[worker].get(), arrays_, block, 1, readouts);
+  unsigned diverged = by_row(block, undone.diverged);
+  const Subset stiff(block, undone.too_stiff);
+  for (int first = 0; first < stiff.count; first += wide_kernel_.lanes) {
+    const Block part = stiff.block(first, wide_kernel_.lanes);
+    diverged |= by_row(
+        part,
+        wide_kernel_.step(wide_workspaces_[worker].get(), arrays_, part, 1, readouts).diverged);
+  }
+  return diverged;
 }
 
 // Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How
@@ -185,13 +244,14 @@ Field Engine::derived(Readout readout) {
   if (!derived_is_current_[readout]) {
     // The old values stay as they are for whoever still holds them.
     if (data.use_count() != 1) data = allocate_aligned(num_envs_ * size * sizeof(double));
+
     begin_round(state_.kept(), nullptr);
     share_out([&](int worker, int first, int end) {
-      for_each_block(first, end, [&](Block block) {
+      for_each_block(first, end, wide_kernel_.lanes, [&](Block block) {
         Readouts readouts{};
         readouts.rows[readout] = reinterpret_cast<double*>(data.get()) + block.envs[0] * size;
         readouts.stride[readout] = size;
-        forward(worker, block, readouts);
+        wide_kernel_.forward(wide_workspaces_[worker].get(), arrays_, block, readouts);
       });
     });
     derived_is_current_[readout] = true;

@@ -81,17 +81,19 @@ class Engine {
 
   template <class Action>
   void for_each_block(int first, int end, Action action) const {
+    for_each_block(first, end, lanes(), action);
+  }
+  template <class Action>
+  static void for_each_block(int first, int end, int lanes, Action action) {
     int envs[kMaxLanes];
-    for (int start = first; start < end; start += lanes()) {
-      std::iota(envs, envs + lanes(), start);
-      action(Block{envs, std::min(lanes(), end - start)});
+    for (int start = first; start < end; start += lanes) {
+      std::iota(envs, envs + lanes, start);
+      action(Block{envs, std::min(lanes, end - start)});
     }
   }
 
-  // For use in a job. See Kernel.
-  unsigned step(int worker, Block block, int steps, const Readouts* readouts) noexcept {
-    return kernel_.step(workspaces_[worker].get(), arrays_, block, steps, readouts);
-  }
+  // For use in a job; see Kernel. Returns a bit for each environment that diverged.
+  unsigned step(int worker, Block block, int steps, const Readouts* readouts) noexcept;
   void forward(int worker, Block block, const Readouts& readouts) noexcept {
     kernel_.forward(workspaces_[worker].get(), arrays_, block, readouts);
   }
@@ -106,7 +108,8 @@ class Engine {
   bool torn() const { return torn_; }
   void mend() { torn_ = false; }
 
-  // Of the kept state. Computed on first use.
+  // Of the kept state, computed on first use. Always in float64: a stiff constraint would turn
+  // float32's rounding of positions into visible noise in the force and acceleration sensors.
   Field derived(Readout readout);
 
   void save(Snapshot& snapshot) const;
@@ -114,6 +117,10 @@ class Engine {
 
  private:
   using Clock = std::chrono::steady_clock;
+  using Workspaces = std::vector<std::shared_ptr<std::byte>>;
+
+  Workspaces make_workspaces(const Kernel& kernel) const;
+  unsigned step_once(int worker, Block block, const Readouts* readouts) noexcept;
 
   template <class Job>
   void share_out(Job job) noexcept {
@@ -130,13 +137,15 @@ class Engine {
   Model model_;
   SimulatorOptions options_;
   const Kernel& kernel_;
+  const Kernel& wide_kernel_;
   Planner planner_;
   int num_envs_;
   ThreadPool pool_;
   int chunk_;  // environments in one job
   BatchState state_;
   ParameterStore parameters_;
-  std::vector<std::shared_ptr<std::byte>> workspaces_;
+  Workspaces workspaces_;
+  Workspaces wide_workspaces_;  // the same ones, if the engine is in float64
   std::array<std::shared_ptr<std::byte>, kReadoutCount> derived_;
   std::array<bool, kReadoutCount> derived_is_current_{};
 

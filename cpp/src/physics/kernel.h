@@ -54,7 +54,7 @@ enum Readout : int {
   kReadoutCount,
 };
 
-// Where to write them: for the i-th environment of a call, at rows[readout] + i stride[readout].
+// Where to write them: row i is at rows[readout] + i stride[readout].
 // Null if not wanted.
 struct Readouts {
   double* rows[kReadoutCount];
@@ -65,6 +65,14 @@ struct Readouts {
 struct Block {
   const int* envs;
   int count;
+  const int* readout_rows =
+      nullptr;  // each one's row of the readouts; null: its place in the block
+};
+
+// A bit for each environment of a block that was left as it was.
+struct Undone {
+  unsigned diverged;
+  unsigned too_stiff;  // float32 is not accurate enough for one of its contacts
 };
 
 struct Kernel {
@@ -72,9 +80,8 @@ struct Kernel {
   // A workspace is one thread's scratch: zeroed, aligned memory that `prepare` has laid out.
   std::size_t (*workspace_size)(const Plan&);
   void (*prepare)(void* workspace, const Plan&, const double* parameters);
-  // Readouts come from the last evaluation of the dynamics, as in MuJoCo. Returns a bit for each
-  // environment of the block that diverged.
-  unsigned (*step)(void* workspace, const BatchArrays&, Block, int steps, const Readouts*);
+  // Readouts come from the last evaluation of the dynamics, as in MuJoCo.
+  Undone (*step)(void* workspace, const BatchArrays&, Block, int steps, const Readouts*);
   // Changes nothing in the batch.
   void (*forward)(void* workspace, const BatchArrays&, Block, const Readouts&);
 };

@@ -176,6 +176,17 @@ ABREAST_INLINE Real clamp(Real x, Real low, Real high) { return min(high, max(lo
 ABREAST_INLINE Real abs(Real x) { return from_bits(to_bits(x) & ~to_bits(-0.0)); }
 ABREAST_INLINE Product square(Real x) { return x * x; }
 
+// A number as the bits of a float32, in either precision, and back.
+ABREAST_INLINE Int pack_single(Real x) {
+  const auto single = __builtin_convertvector(x.lanes, Vector<float, kLanes>);
+  return __builtin_convertvector(__builtin_bit_cast(Vector<int, kLanes>, single), Int);
+}
+ABREAST_INLINE Real unpack_single(Int x) {
+  const auto bits = __builtin_convertvector(x, Vector<int, kLanes>);
+  return Real(
+      __builtin_convertvector(__builtin_bit_cast(Vector<float, kLanes>, bits), Vector<Scalar>));
+}
+
 struct Wide {
   Vector<double, kLanes> lanes;
 };

@@ -21,6 +21,7 @@ struct Pyramid {
   static constexpr int kDimension = Dimension;
   static constexpr bool kElliptic = false;
   static constexpr bool couples(int i, int j) { return i == j || i == 0 || j == 0; }
+  static ABREAST_INLINE Mask is_linear(Int /*zone*/) { return ~Mask{}; }
 
   static ABREAST_INLINE Int zone(const Contact& /*contact*/, const Real* residual) {
     if constexpr (Dimension == 1) return select(residual[0] < 0, splat(1), Int{});
@@ -67,6 +68,7 @@ struct Elliptic {
   static constexpr bool couples(int /*i*/, int /*j*/) { return true; }
   static constexpr int kSticks = 1;
   static constexpr int kSlides = 2;
+  static ABREAST_INLINE Mask is_linear(Int zone) { return ~has_bit(zone, kSlides); }
 
   static ABREAST_INLINE Real slip(const Real* residual) {
     return sqrt(dot(residual + 1, residual + 1, Dimension - 1));

@@ -25,6 +25,7 @@ struct Candidate {
   Vec3 directions[Dimension];
   Real reference[Dimension];
   Real weight, slip_ratio;
+  Mask too_stiff;
 };
 
 template <int Dimension>
@@ -44,8 +45,9 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
     candidate.directions[i] = axes[i % 3] * friction_coefficient(w, e.pair, i - 1);
   }
 
-  Real invweight =
+  const Real bodies_invweight =
       w.parameters.bodies[e.geom1.body].invweight + w.parameters.bodies[e.geom2.body].invweight;
+  Real invweight = bodies_invweight;
   const Real sliding = square(friction_coefficient(w, e.pair, 0));
   candidate.slip_ratio = sliding * w.plan->inverse_impratio;
   if (Law::kDimension > 1 && !Law::kElliptic) {
@@ -54,6 +56,12 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
   const Real error = touch.distance - e.pair.margin;
   const Response response = respond(e.pair.softness, abs(error), invweight);
   candidate.weight = response.weight;
+  // A contact's weight joins its link's inertia, and takes as many digits from it as it is larger.
+  const Real hardness = response.weight * bodies_invweight;
+  constexpr double kHardest = 1000;
+  constexpr double kHardestFriction = 4000;
+  candidate.too_stiff = hardness > kHardest;
+  if (Law::kElliptic) candidate.too_stiff |= hardness > kHardestFriction * w.plan->inverse_impratio;
 
   Motion velocity{};
   if (e.geom2.frame.link < w.plan->nv)
@@ -133,6 +141,9 @@ void pack_touch(Workspace& w, Touch& touch) {
   const PlanGroup& group = w.plan->groups[e.pair.group];
   const Candidate<kDimension> candidate = describe<Law>(e, touch);
   Mask waiting = touch.pushing;
+  if (kSingle) {
+    w.too_stiff |= waiting & candidate.too_stiff;
+  }
   for (int slot = 0; any(waiting); ++slot) {
     if (slot == w.group_size[e.pair.group]) open_contact<kDimension>(w, e.pair.group);
     Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
@@ -160,18 +171,39 @@ ABREAST_INLINE void guess_zone(const Workspace& w, const PlanGroup& group, Conta
 #pragma GCC unroll 6
   for (int i = 0; i < Law::kDimension; ++i) residual[i] = -contact.reference[i];
   Int zone = Law::zone(contact, residual);
-  for (int i = 0; i < group.memory_size; ++i) {
-    const Int word = w.memory[group.memory + i];
-    zone = select(equal(word >> kZoneBits, contact.key), word & ((1 << kZoneBits) - 1), zone);
+  for (int slot = 0; slot < group.remembered; ++slot) {
+    const Int* words = w.memory + group.memory + slot * group.words;
+    const Mask same = contact.present & equal(words[0] >> kZoneBits, contact.key);
+    zone = select(same, words[0] & ((1 << kZoneBits) - 1), zone);
+    for (int i = 0; Law::kElliptic && i < Law::kDimension; ++i) {
+      residual[i] = select(same, unpack_single(words[1 + i]), residual[i]);
+    }
   }
   contact.zone = zone;
-  // A sliding contact ends up just inside the cone's surface.
-  if constexpr (Law::kElliptic) residual[0] = Law::slip(residual);
+}
+
+inline void remember_contacts(Workspace& w) {
+  for (int index = 0; index < w.plan->groups.size; ++index) {
+    const PlanGroup& group = w.plan->groups[index];
+    for (int slot = 0; slot < group.remembered; ++slot) {
+      Int* words = w.memory + group.memory + slot * group.words;
+      if (slot >= w.group_size[index]) {
+        for (int i = 0; i < group.words; ++i) words[i] = Int{};
+        continue;
+      }
+      const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
+      words[0] = select(contact.present, contact.key << kZoneBits | contact.zone, Int{});
+      for (int i = 1; i < group.words; ++i) {
+        words[i] = pack_single(select(contact.present, contact.trial.residual[i - 1] + 0, 0));
+      }
+    }
+  }
 }
 
 inline void add_contacts(Workspace& w) {
   const Plan& plan = *w.plan;
   w.contact_count = 0;
+
   for (int i = 0; i < plan.groups.size; ++i) w.group_size[i] = 0;
   for (int i = 0; i < w.touch_count; ++i) {
     Touch& touch = w.touches[i];

@@ -104,11 +104,9 @@ inline void clear_system(Workspace& w) {
 // `crowded` are the lanes that have more coupling rows than joints.
 inline void solve_system(Workspace& w, bool with_loads, Mask crowded) {
   factorize(w, with_loads);
-  if (w.update_count > 0) {
-    for (int i = 0; i < w.update_count; ++i) pass_up(w, update_row(w, i));
-    if (any(~crowded)) couple_few(w, ~crowded, !any(crowded));
-    if (any(crowded)) couple_many(w, crowded);
-  }
+  for (int i = 0; i < w.update_count; ++i) pass_up(w, update_row(w, i));
+  if (w.update_count > 0 && any(~crowded)) couple_few(w, ~crowded, !any(crowded));
+  if (any(crowded)) couple_many(w, crowded);
   accelerate(w);
 }
 

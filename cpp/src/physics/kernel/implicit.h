@@ -43,7 +43,9 @@ inline void add_actuator_dampers(Workspace& w) {
       const PlanRange& range = plan.tendons[actuator.tendon].actuator_force;
       saturated |= at_either_end(w.tendon_drive[actuator.tendon], range.low, range.high);
     }
-    for (const PlanTerm& term : actuator.sum.terms) saturated |= free_joint[term.dof] < 1;
+    Mask has_free_joint{};
+    for (const PlanTerm& term : actuator.sum.terms) has_free_joint |= free_joint[term.dof] > 0;
+    saturated |= ~has_free_joint;
     add_damper(w, actuator.sum, select(saturated, 0, -(law.bias[2] + law.gain[2] * w.ctrl[i])));
   }
 }

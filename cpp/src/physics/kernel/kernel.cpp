@@ -23,8 +23,8 @@ void prepare(void* memory, const Plan& plan, const double* parameters) {
   }
 }
 
-unsigned step(void* memory, const BatchArrays& batch, Block block, int steps,
-              const Readouts* readouts) {
+Undone step(void* memory, const BatchArrays& batch, Block block, int steps,
+            const Readouts* readouts) {
   [[maybe_unused]] const RoundingScope rounding;
   Workspace& w = *static_cast<Workspace*>(memory);
   load_block(w, batch, block);

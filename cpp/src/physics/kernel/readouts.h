@@ -16,12 +16,12 @@ class Writer {
   // Adding zero turns -0 into 0, as in scatter_lane.
   void put(const Wide& value) {
     const Wide clean = value + 0.0;
-    for (int lane = 0; lane < w_.lane_count; ++lane) next_[lane * stride_] = clean.lanes[lane];
+    for (int lane = 0; lane < w_.lane_count; ++lane) row(lane)[0] = clean.lanes[lane];
     ++next_;
   }
   void put(const Real* values, int count) {
     for (int lane = 0; lane < w_.lane_count; ++lane) {
-      scatter_lane(values, lane, next_ + lane * stride_, count);
+      scatter_lane(values, lane, row(lane), count);
     }
     next_ += count;
   }
@@ -36,6 +36,8 @@ class Writer {
   }
 
  private:
+  double* row(int lane) const { return next_ + w_.readout_rows[lane] * stride_; }
+
   const Workspace& w_;
   double* next_;
   std::size_t stride_;
@@ -77,13 +79,7 @@ inline void write_constraint_forces(Workspace& w, Writer& writer) {
   const int nv = w.plan->nv;
   Real* qfrc = w.joint_scratch;
   fill(qfrc, nv, 0);
-  for (int i = 0; i < w.joint_row_count; ++i) {
-    qfrc[w.joint_rows[i].index] += w.joint_rows[i].trial.force[0];
-  }
-  for (int i = 0; i < w.coupling_row_count; ++i) {
-    const Row& row = w.coupling_rows[i];
-    add_scaled(qfrc, jacobian_row(w, row.index), row.trial.force[0], nv);
-  }
+  add_row_forces(w, qfrc);
   for (int i = 0; i < w.touch_count; ++i) {
     const Touch& touch = w.touches[i];
     const Encounter e = encounter(w, touch.pair);

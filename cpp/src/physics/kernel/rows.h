@@ -70,6 +70,17 @@ ABREAST_INLINE void set_row(Workspace& w, Row& row, int memory, Mask present, Re
   use_zone(row, memory < 0 ? Int{} : w.memory[memory], ~Mask{});
 }
 
+// Adds the joint forces of the rows, as the solver last found them.
+inline void add_row_forces(const Workspace& w, Real* qfrc) {
+  for (int i = 0; i < w.joint_row_count; ++i) {
+    qfrc[w.joint_rows[i].index] += w.joint_rows[i].trial.force[0];
+  }
+  for (int i = 0; i < w.coupling_row_count; ++i) {
+    const Row& row = w.coupling_rows[i];
+    add_scaled(qfrc, jacobian_row(w, row.index), row.trial.force[0], w.plan->nv);
+  }
+}
+
 // A limited quantity. For a ball joint it is the angle of rotation, about `axis`.
 struct Coordinate {
   Real position, velocity, invweight;

@@ -9,15 +9,16 @@
 namespace ABREAST_LANES {
 
 // Full steps nearly always end the search. From this one on, a line search guarantees descent.
-inline constexpr int kFirstSearchedIteration = 2;
+inline constexpr int kFirstSearchedIteration = 3;
 inline constexpr int kMostIterations = 100;
 
-// Rounding can keep a force from ever settling, so late iterations ask for a little less.
+// A few roundings. A constraint on the border of two pieces can flip between them for ever, so late
+// iterations ask for less.
 inline double force_tolerance(int iteration) {
   constexpr int kPatience = 8;
-  double tolerance = kSingle ? 2e-6 : 1e-13;
-  for (int i = kPatience; i < iteration && tolerance < (kSingle ? 1e-3 : 1e-9); ++i)
-    tolerance *= 1.3;
+  double tolerance = kSingle ? 2.5e-7 : 5e-16;
+  for (int i = kPatience; i < iteration && tolerance < (kSingle ? 1e-4 : 1e-10); ++i)
+    tolerance *= 1.5;
   return tolerance;
 }
 
@@ -32,8 +33,8 @@ ABREAST_INLINE Mask try_row(Row& row, Real acceleration, Real tolerance) {
   const Real residual = acceleration - row.reference;
   const Real force = row.bound - row.stiffness * residual;
   row.trial = {{residual}, {force}};
-  const Real scale = row.weight * (abs(row.reference) + abs(residual));
-  return abs(force - row_force(row, residual)) > tolerance * scale;
+  return abs(force - row_force(row, residual)) >
+         tolerance * (row.weight * abs(row.reference) + abs(force));
 }
 
 template <class Law>
@@ -48,10 +49,6 @@ ABREAST_INLINE Mask try_contact(const Workspace& w, const PlanGroup& group, Cont
                                   : dot(jacobian_row(w, contact.first_row + i), w.qacc, w.plan->nv);
     residual[i] = acceleration - contact.reference[i];
   }
-  Real lawful[kDimension];
-  Law::force(contact, residual, lawful);
-  Real mismatch = 0;
-  Real scale = 0;
 #pragma GCC unroll 6
   for (int i = 0; i < kDimension; ++i) {
     Real force = 0;
@@ -60,11 +57,20 @@ ABREAST_INLINE Mask try_contact(const Workspace& w, const PlanGroup& group, Cont
       if (Law::couples(i, j)) force -= contact.hessian[triangle(i, j)] * residual[j];
     }
     contact.trial.force[i] = force;
-    mismatch += abs(force - lawful[i]);
-    scale += (i == 0 ? contact.weight : contact.hessian[triangle(i, i)]) *
-             (abs(contact.reference[i]) + abs(residual[i]));
   }
-  return mismatch > tolerance * scale;
+  const Mask doubtful = contact.present & ~(equal(Law::zone(contact, residual), contact.zone) &
+                                            Law::is_linear(contact.zone));
+  if (!any(doubtful)) return doubtful;
+  Real lawful[kDimension];
+  Law::force(contact, residual, lawful);
+  Real mismatch = 0;
+  Real scale = 0;
+#pragma GCC unroll 6
+  for (int i = 0; i < kDimension; ++i) {
+    mismatch += abs(contact.trial.force[i] - lawful[i]);
+    scale += abs(lawful[i]) + contact.weight * abs(residual[i]);
+  }
+  return doubtful & (mismatch > tolerance * scale);
 }
 
 inline Mask try_solution(Workspace& w, Real tolerance) {
@@ -115,7 +121,7 @@ inline Real search_line(Workspace& w, Mask lanes) {
   Real high = 1;
   Real low_slope = cost_slope(w, low);
   Real high_slope = cost_slope(w, high);
-  const Real flat = low_slope * -0.01;
+  const Real flat = low_slope * -0.1;
   Real step = 1;
   Real last_slope = 0;
   lanes &= (low_slope < 0) & (high_slope > flat);
@@ -164,22 +170,13 @@ inline void remember_pieces(Workspace& w) {
   for_each_row(w, [&](const Row& row) {
     if (row.memory >= 0) w.memory[row.memory] = row_zone(row, row.trial.residual[0]);
   });
-  for (int index = 0; index < w.plan->groups.size; ++index) {
-    const PlanGroup& group = w.plan->groups[index];
-    Int* words = w.memory + group.memory;
-    for (int i = 0; i < group.memory_size; ++i) {
-      words[i] = Int{};
-      if (i >= w.group_size[index]) continue;
-      const Contact& contact = w.contacts[w.slots[group.first_slot + i]];
-      words[i] = select(contact.present, contact.key << kZoneBits | contact.zone, Int{});
-    }
-  }
+  remember_contacts(w);
 }
 
 // Sets qacc, the links' accelerations, and each constraint's force (that of its trial).
 inline void solve_constraints(Workspace& w) {
   const Mask crowded = w.coupled_per_lane > w.plan->nv;
-  Mask pending = ~Mask{};
+  Mask pending = ~w.too_stiff;
   for (int iteration = 0;; ++iteration) {
     assemble(w);
     solve_system(w, true, crowded);
@@ -193,6 +190,7 @@ inline void solve_constraints(Workspace& w) {
     }
   }
   flag(w, pending, kSolverStalled);
+
   remember_pieces(w);
 }
 

@@ -69,18 +69,25 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
     if (range.limited) w.ctrl[i] = clamp(w.ctrl[i], range.low, range.high);
   }
   w.faults = Int{};
+  w.too_stiff = Mask{};
   w.lane_count = block.count;
+  for (int lane = 0; lane < block.count; ++lane) {
+    w.readout_rows[lane] = block.readout_rows == nullptr ? lane : block.readout_rows[lane];
+  }
 }
 
-// An environment that diverged keeps the state it had. Returns a bit for each of those.
-inline unsigned store_block(Workspace& w, const BatchArrays& batch, Block block) {
+inline Undone store_block(Workspace& w, const BatchArrays& batch, Block block) {
   const Plan& plan = *w.plan;
-  unsigned diverged = 0;
+  Undone undone{};
   for (int lane = 0; lane < block.count; ++lane) {
     const std::size_t env = block.envs[lane];
+    if (holds(w.too_stiff, lane)) {
+      undone.too_stiff |= 1U << lane;
+      continue;
+    }
     if ((w.faults[lane] & kDiverged) != 0) {
       batch.status[env] |= kDiverged;
-      diverged |= 1U << lane;
+      undone.diverged |= 1U << lane;
       continue;
     }
     batch.status[env] |= w.faults[lane];
@@ -89,7 +96,7 @@ inline unsigned store_block(Workspace& w, const BatchArrays& batch, Block block)
     scatter_lane(w.qvel, lane, batch.qvel + env * plan.nv, plan.nv);
     scatter_lane(w.memory, lane, batch.warm_start + env * plan.memory_size, plan.memory_in_use);
   }
-  return diverged;
+  return undone;
 }
 
 ABREAST_INLINE void flag(Workspace& w, Mask lanes, Fault fault) {

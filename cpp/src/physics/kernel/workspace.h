@@ -104,6 +104,8 @@ struct Workspace {
   Real* mocap_quat;
   Int* memory;
   Int faults;
+  Mask too_stiff;
+  int readout_rows[kLanes];
 
   // Kinematics.
   WideVec3 origin;

@@ -105,9 +105,10 @@ void Planner::plan_groups() {
     plan_.contact_slots += group.capacity;
     if (couples) plan_.coupling_contact_rows += group.capacity * group.dimension;
     // Contacts beyond these start from a plain guess, which costs iterations but no accuracy.
-    group.memory_size = std::min(group.capacity, couples ? std::max(8, plan_.nv / 2) : 4);
+    group.remembered = std::min(group.capacity, couples ? std::max(8, plan_.nv / 2) : 4);
     group.memory = plan_.memory_size;
-    plan_.memory_size += group.memory_size;
+    if (plan_.cone == Cone::kElliptic && group.dimension > 1) group.words += group.dimension;
+    plan_.memory_size += group.remembered * group.words;
   }
 }
 

@@ -191,7 +191,8 @@ struct PlanGroup {
   int capacity = 0;
   int first_slot = 0;
   int memory = 0;
-  int memory_size = 0;
+  int remembered = 0;  // contacts that the warm start has room for
+  int words = 1;       // for each: its key and zone, and for an elliptic cone its residual
 };
 
 // A frame that a sensor reads.
