@@ -15,14 +15,14 @@ from abreast._simulator import Simulator
 State = Mapping[str, NDArray[np.float64]]
 """One environment's arrays, by MuJoCo's field names."""
 
-_STATE_FIELDS = ("qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat")
+STATE_FIELDS = ("qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat")
 _SHOWN_GROUPS = 3  # MuJoCo draws the geom groups below this one.
 _SPECK_RADIUS = 0.002  # m; `to_mjcf` puts a speck in the place of a mesh that it cannot find.
 
 
 def copy_state(sim: Simulator, envs: Any) -> dict[str, NDArray[np.float64]]:
     """All that a picture shows of the environments that `envs` indexes."""
-    fields = {name: getattr(sim, name) for name in _STATE_FIELDS}
+    fields = {name: getattr(sim, name) for name in STATE_FIELDS}
     return {name: np.array(values[envs]) for name, values in fields.items() if values.size}
 
 

@@ -12,6 +12,7 @@ from abreast.wrappers._observations import (
     NormalizeObservation,
     StandardizeObservation,
 )
+from abreast.wrappers._record import RecordLog
 from abreast.wrappers._select import SelectObservation
 from abreast.wrappers._stack import StackObservation
 
@@ -22,6 +23,7 @@ __all__ = [
     "FlattenObservation",
     "NormalizeAction",
     "NormalizeObservation",
+    "RecordLog",
     "SelectObservation",
     "StackObservation",
     "StandardizeObservation",
