@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import time
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -13,6 +14,8 @@ from tqdm import tqdm
 
 from abreast import _core
 from abreast._cli import common
+from abreast._drawing.video import Video
+from abreast.wrappers import RecordLog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +26,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--seconds", type=common.duration, default=3.0, help="default: 3")
     length.add_argument("--steps", type=int, metavar="N", help="run this many steps instead")
+    parser.add_argument("--log", type=Path, metavar="FILE", help="write an HDF5 log")
+    parser.add_argument(
+        "--log-envs", type=int, nargs="+", metavar="I", help="the environments to log; default: 0"
+    )
+    parser.add_argument(
+        "--video", type=Path, metavar="FILE", help="film environment 0, as .mp4, .webm or .gif"
+    )
+    parser.add_argument(
+        "--video-seconds",
+        type=common.duration,
+        default=10.0,
+        metavar="S",
+        help="the greatest length of the video; default: 10",
+    )
     common.add_seed(parser)
     common.add_json(parser)
 
@@ -30,8 +47,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     if options.steps is not None and options.steps < 1:
         raise ValueError(f"--steps {options.steps}: it must be at least 1")
+    if options.log_envs and not options.log:
+        raise ValueError("--log-envs needs --log FILE")
     env_id, keywords = common.resolve_task(options.task)
-    envs = gym.make_vec(
+    envs: Any = gym.make_vec(
         env_id,
         options.num_envs,
         num_threads=options.num_threads,
@@ -39,16 +58,21 @@ def execute(options: argparse.Namespace) -> None:
         **keywords,
     )
     try:
+        video = options.video and Video(options.video, envs.unwrapped, options.video_seconds)
+        if options.log:
+            envs = RecordLog(envs, options.log, options.log_envs or [0])
         figures = {
             "task": env_id,
             "num_envs": envs.num_envs,
             "precision": options.precision,
             "instruction_set": _core.instruction_set(),
-            **_roll_out(envs, options),
+            **_roll_out(envs, options, video),
         }
     finally:
         envs.close()
-    print(json.dumps(figures) if options.json else _describe(figures))
+    print(json.dumps(figures) if options.json else _describe(figures), flush=True)
+    if video:
+        video.write()
 
 
 class _Episodes:
@@ -80,13 +104,15 @@ class _Episodes:
 
 
 def _roll_out(
-    envs: gym.vector.VectorEnv[Any, Any, Any], options: argparse.Namespace
+    envs: gym.vector.VectorEnv[Any, Any, Any], options: argparse.Namespace, video: Video | None
 ) -> dict[str, Any]:
     space = envs.action_space
     assert isinstance(space, gym.spaces.Box)
     rng = np.random.default_rng(options.seed)
     episodes = _Episodes(envs.num_envs)
     envs.reset(seed=options.seed)
+    if video:
+        video.capture()
     steps, stepping, done = 0, 0.0, 0.0
     start = time.perf_counter()
     bar_format = "{percentage:3.0f}%|{bar:30}| {desc}"
@@ -98,6 +124,8 @@ def _roll_out(
             now = time.perf_counter()
             stepping += now - before
             steps += 1
+            if video:
+                video.capture()
             episodes.add(reward, terminated | truncated)
             done = steps / options.steps if options.steps else (now - start) / options.seconds
             speed = steps * envs.num_envs / stepping

@@ -1,0 +1,59 @@
+"""Plot a log's rewards, actions, observations and states."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from pathlib import Path
+
+from abreast._extras import require
+from abreast._logs import plot
+from abreast._logs.reader import Log, open_log
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("log", metavar="LOG", type=Path)
+    parser.add_argument(
+        "names",
+        metavar="NAME",
+        nargs="*",
+        help="plot only these, such as reward_terms, qvel or 'observation/q*'",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        type=Path,
+        help="a .png, .svg or .pdf file (default: a window, or with no display a PNG beside LOG)",
+    )
+    parser.add_argument("--env", type=int, metavar="I", help="default: the first that was recorded")
+    parser.add_argument("--start", type=float, default=0, metavar="SECONDS")
+    parser.add_argument("--stop", type=float, default=math.inf, metavar="SECONDS")
+
+
+def execute(options: argparse.Namespace) -> None:
+    pyplot = require("matplotlib.pyplot", "plot", "plotting")
+    figure = pyplot.figure()
+    try:
+        with open_log(options.log) as log:
+            env = log.envs[0] if options.env is None else options.env
+            plot.draw(figure, log, env, options.names, _rows(log, options.start, options.stop))
+        if options.output is None and figure.canvas.required_interactive_framework:
+            pyplot.show()
+            return
+        output = options.output or options.log.with_suffix(".png")
+        if output.exists() and output.samefile(options.log):
+            raise ValueError(f"{output} is the log itself; name another file with -o")
+        figure.savefig(output, format=output.suffix[1:] or "png")
+        print(f"wrote {output}")
+    finally:
+        pyplot.close(figure)
+
+
+def _rows(log: Log, start: float, stop: float) -> range:
+    period = log.period or 1
+    first, last = max(start / period, 0), min(stop / period, log.rows - 1)
+    if not first <= last:
+        end = (log.rows - 1) * period
+        raise ValueError(f"--start {start:g} --stop {stop:g}: the log runs from 0 to {end:g}")
+    return range(round(first), round(last) + 1)
