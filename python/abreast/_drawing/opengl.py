@@ -52,6 +52,8 @@ def _candidates() -> list[str]:
 
 
 def _open(backend: str) -> Any:
+    if backend == "osmesa" and not ctypes.util.find_library("OSMesa"):
+        raise RuntimeError("libOSMesa is not installed")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # MuJoCo draws into a buffer of its own, so the context's size does not matter.

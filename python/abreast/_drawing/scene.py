@@ -36,7 +36,10 @@ class Scene:
         extra: str = "render",
     ) -> None:
         """`furnish` adds the sky, light and floor pattern that the file lacks."""
-        self.mujoco = mujoco = require("mujoco", extra, "drawing a robot")
+        try:
+            self.mujoco = mujoco = require("mujoco", extra, "drawing a robot")
+        except RuntimeError as error:  # MuJoCo checks MUJOCO_GL as it is imported.
+            raise ValueError(f"cannot import MuJoCo: {error}") from None
         spec = mujoco.MjSpec.from_string(mjcf, assets=dict(assets or {}))
         if furnish:
             _furnish(mujoco, spec)
@@ -46,6 +49,8 @@ class Scene:
         self.data = mujoco.MjData(self.model)
         self._show_colliders_for_missing_meshes()
         self.roaming_body = self._find_roaming_body()
+        suns = self.model.light_type == mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
+        self._carried_lights = np.flatnonzero(suns & furnish)
         self.pose({})
 
     def pose(self, state: State, *, forces: bool = False) -> None:
@@ -56,6 +61,9 @@ class Scene:
         placing = mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight, mujoco.mj_tendon
         for stage in (mujoco.mj_forward,) if forces else placing:
             stage(self.model, self.data)
+        # A distant light casts shadows only near its axis, which is otherwise of no account.
+        lights, reach = self._carried_lights, 2 * self.model.stat.extent
+        self.data.light_xpos[lights] = self.centre() - reach * self.data.light_xdir[lights]
 
     def shown_geoms(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.model.geom_group < _SHOWN_GROUPS)
@@ -112,19 +120,20 @@ def _furnish(mujoco: Any, spec: Any) -> None:
     tiles = spec.add_material(name="abreast tiles", texuniform=True, texrepeat=[2, 2], specular=0)
     tiles.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "abreast tiles"
     grounds = mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD
-    for geom in spec.geoms:
-        if geom.type in grounds and not geom.material:
-            geom.material = tiles.name
-    if not spec.lights:
-        spec.visual.headlight.ambient = [0.3, 0.3, 0.3]
-        spec.visual.headlight.diffuse = [0.4, 0.4, 0.4]
-        spec.visual.quality.shadowsize = 2048
-        # Shadows fall only near the light's axis, so it travels with the robot.
-        robots = [body for body in spec.worldbody.bodies if body.joints]
-        (robots[0] if robots else spec.worldbody).add_light(
-            type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
-            mode=mujoco.mjtCamLight.mjCAMLIGHT_TRACKCOM,
-            pos=[1, 1, 3],
-            dir=[-1, -1, -3],
-            diffuse=[0.55, 0.55, 0.55],
-        )
+    bare = [geom for geom in spec.geoms if geom.type in grounds and not geom.material]
+    for geom in bare:
+        geom.material = tiles.name
+    # A file that gives its floor no looks was not lit for a floor either.
+    if bare or not spec.lights:
+        _light(mujoco, spec)
+
+
+def _light(mujoco: Any, spec: Any) -> None:
+    for light in spec.lights:
+        light.active = False
+    spec.visual.headlight.ambient = [0.3, 0.3, 0.3]
+    spec.visual.headlight.diffuse = [0.4, 0.4, 0.4]
+    spec.visual.quality.shadowsize = 2048
+    # From straight above: a slanted one speckles the floor at the edge of the shadow map.
+    sun = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
+    spec.worldbody.add_light(type=sun, dir=[0, 0, -1], diffuse=[0.55, 0.55, 0.55])

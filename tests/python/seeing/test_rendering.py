@@ -9,7 +9,8 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
-import abreast  # noqa: F401
+import abreast
+from abreast._drawing.renderer import Renderer
 
 SMALL = {"width": 96, "height": 64}
 TASKS = [spec.name for spec in gym.registry.values() if spec.namespace == "abreast"]
@@ -82,6 +83,25 @@ def test_the_default_camera_follows_the_robot(keywords, stays):
     before = env.render()
     env.set_state(env.sim.qpos[0] + 10 * np.eye(15)[0], np.zeros(14))
     assert np.allclose(env.render(), before, atol=1e-3) == stays
+
+
+@pytest.mark.system
+def test_a_bare_robot_is_lit_and_framed_wherever_it_is_even_without_its_meshes(tmp_path):
+    (tmp_path / "brick.urdf").write_text("""
+        <robot name="brick"><link name="brick">
+          <inertial>
+            <mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>
+          </inertial>
+          <visual><geometry><mesh filename="lost.stl"/></geometry></visual>
+          <collision><geometry><box size="0.4 0.2 0.1"/></geometry></collision>
+        </link></robot>""")
+    model = abreast.Model.load(tmp_path / "brick.urdf", floating_base=True, ground=True)
+    renderer = Renderer(model, "a task of the user's", **SMALL)
+    frames = [renderer.pictures({"qpos": [x, 0, 0.2, 1, 0, 0, 0]})[0] for x in (0, 40)]
+    assert np.abs(frames[0].astype(int) - frames[1]).mean() < 2
+    red, _, blue = frames[1].T
+    assert red[48, 32] == blue[48, 32] > 50, "the grey brick is in the middle"
+    assert blue[0, -1] > red[0, -1] > 50, "the floor is tiled and lit"
 
 
 @pytest.mark.system
