@@ -85,6 +85,8 @@ class Renderer:
         mujoco, scene = self._mujoco, self._scene
         scene.pose(state, forces=self._forces)
         self._camera.aim()
+        # An endless floor is drawn around the camera, which would otherwise be the last picture's.
+        mujoco.mjv_updateCamera(scene.model, scene.data, self._camera.native, self._shapes)
         mujoco.mjv_updateScene(
             scene.model,
             scene.data,
