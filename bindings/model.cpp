@@ -58,6 +58,7 @@ void bind_model(py::module_& module) {
       .def("to_mjcf", &Model::to_mjcf, py::call_guard<py::gil_scoped_release>(),
            "MJCF text that MuJoCo loads, from any folder, as the same robot.")
       .def("_fields", &abreast::detail::fields)
+      .def("_names", &abreast::detail::names)
       .def("__repr__", &describe)
       .def(py::pickle([](const Model& self) { return py::bytes(self.to_archive()); },
                       [](const py::bytes& archive) { return Model::from_archive(archive); }));

@@ -72,6 +72,8 @@ namespace detail {
 // The numbers of a compiled model, such as "bodies.mass", with one row for each element.
 using Fields = std::map<std::string, std::vector<std::vector<double>>>;
 Fields fields(const Model& model);
+// The names of its "geoms", "sites" and "keyframes".
+std::map<std::string, std::vector<std::string>> names(const Model& model);
 
 }  // namespace detail
 

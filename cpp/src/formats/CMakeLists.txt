@@ -1,5 +1,5 @@
 abreast_add_module(formats
-  SOURCES archive.cpp attributes.cpp files.cpp load.cpp text.cpp xml.cpp
+  SOURCES amendment.cpp archive.cpp attributes.cpp files.cpp load.cpp text.cpp xml.cpp
           meshes/collada.cpp meshes/meshes.cpp meshes/obj.cpp meshes/png.cpp meshes/stl.cpp
           mjcf/actuators.cpp mjcf/assemble.cpp mjcf/assets.cpp mjcf/bodies.cpp
           mjcf/constraints.cpp mjcf/context.cpp mjcf/export.cpp mjcf/options.cpp mjcf/read.cpp

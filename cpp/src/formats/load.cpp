@@ -1,4 +1,5 @@
 // The members of Model that touch files.
+#include "formats/amendment.h"
 #include "formats/archive.h"
 #include "formats/mjcf/mjcf.h"
 #include "formats/urdf/urdf.h"
@@ -8,7 +9,7 @@ namespace abreast {
 namespace {
 
 // The robot as one MJCF tree.
-MjcfDocument read_document(FileReader& reader) {
+MjcfDocument read_robot(FileReader& reader) {
   const Path& main = reader.files().main;
   const Source file = reader.source(main);
   std::size_t elements = 0;
@@ -25,6 +26,12 @@ MjcfDocument read_document(FileReader& reader) {
         "these things itself");
   }
   return assemble_mjcf(std::move(root), reader, elements);
+}
+
+MjcfDocument read_document(FileReader& reader) {
+  MjcfDocument document = read_robot(reader);
+  apply_amendments(reader.files(), document);
+  return document;
 }
 
 Model read_model(FileReader reader) {
@@ -56,6 +63,12 @@ Model Model::load(const Path& path, const UrdfOptions& options) {
 
 Model Model::from_archive(const std::string& archive) {
   return read_model(FileReader(read_archive(archive), false));
+}
+
+Model amend(const Model& model, const XmlElement& amendment) {
+  ModelFiles files = files_of(model.data());
+  record_amendment(files, amendment);
+  return read_model(FileReader(std::move(files), false));
 }
 
 std::string Model::to_mjcf() const {

@@ -5,6 +5,7 @@
 #include <array>
 #include <limits>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <vector>
 
@@ -256,7 +257,9 @@ struct ModelData {
 };
 
 // Recomputes the fields marked "derived" from masses, inertias and armatures. Throws ModelError if
-// some joint then moves no mass.
-void derive_constants(ModelData& model);
+// some joint then moves no mass. It takes at most derive_constants_bytes() from `memory`.
+void derive_constants(ModelData& model,
+                      std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
+std::size_t derive_constants_bytes(const ModelData& model);
 
 }  // namespace abreast

@@ -31,8 +31,12 @@ bool is_plain_slider(const ModelData& model, int index) {
 
 }  // namespace
 
-void derive_constants(ModelData& model) {
-  const InverseInertia inverse(model);
+std::size_t derive_constants_bytes(const ModelData& model) {
+  return 256 * (model.bodies.size() + 1) + (1024 + 128 * model.tendons.size()) * model.dofs.size();
+}
+
+void derive_constants(ModelData& model, std::pmr::memory_resource* memory) {
+  const InverseInertia inverse(model, memory);
   if (const int dof = inverse.singular_dof(); dof >= 0) {
     const int joint = model.dofs[dof].joint;
     throw ModelError("joint " + std::to_string(joint) + " " + quote(model.joints[joint].name) +
@@ -55,7 +59,7 @@ void derive_constants(ModelData& model) {
       weight = (inverse.of_dof(first) + inverse.of_dof(first + 1) + inverse.of_dof(first + 2)) / 3;
     }
   }
-  for (Tendon& tendon : model.tendons) tendon.invweight0 = inverse.along(tendon_row(model, tendon));
+  for (Tendon& tendon : model.tendons) tendon.invweight0 = inverse.of_tendon(model, tendon);
 }
 
 }  // namespace abreast

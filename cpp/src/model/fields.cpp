@@ -162,6 +162,17 @@ void add_sensors_and_keyframes(const ModelData& model, detail::Fields& fields) {
 
 }  // namespace
 
+std::map<std::string, std::vector<std::string>> detail::names(const Model& model) {
+  const auto of = [](const auto& elements) {
+    std::vector<std::string> names;
+    names.reserve(elements.size());
+    for (const auto& element : elements) names.push_back(element.name);
+    return names;
+  };
+  const ModelData& data = model.data();
+  return {{"geoms", of(data.geoms)}, {"sites", of(data.sites)}, {"keyframes", of(data.keyframes)}};
+}
+
 detail::Fields detail::fields(const Model& model) {
   const ModelData& data = model.data();
   const Options& options = data.options;

@@ -43,19 +43,25 @@ std::array<double, 6> motion_of(const Joint& joint, int index, const Pose& pose)
   return stack(axis, cross(pose * joint.anchor, axis));
 }
 
+void add_terms(const ModelData& model, const Tendon& tendon, std::span<double> row) {
+  for (const TendonTerm& term : tendon.terms) {
+    row[model.joints[term.joint].dof_address] += term.coefficient;
+  }
+}
+
 }  // namespace
 
-InverseInertia::InverseInertia(const ModelData& model)
-    : dofs_(model.dofs.size()), bodies_(model.bodies.size()) {
-  const std::vector<Placement> placements = place(model);
+InverseInertia::InverseInertia(const ModelData& model, std::pmr::memory_resource* memory)
+    : memory_(memory), dofs_(model.dofs.size(), memory), bodies_(model.bodies.size(), memory) {
+  const std::pmr::vector<Placement> placements = place(model);
   factorise(model, placements);
   if (singular_dof_ < 0) find_diagonals(placements);
 }
 
-std::vector<InverseInertia::Placement> InverseInertia::place(const ModelData& model) {
+std::pmr::vector<InverseInertia::Placement> InverseInertia::place(const ModelData& model) {
   using spatial::operator*;
-  std::vector<Pose> poses(model.bodies.size());
-  std::vector<Placement> placements(model.bodies.size());
+  std::pmr::vector<Pose> poses(model.bodies.size(), memory_);
+  std::pmr::vector<Placement> placements(model.bodies.size(), memory_);
   int dof = 0;
   for (int i = 1; i < std::ssize(model.bodies); ++i) {
     const Body& body = model.bodies[i];
@@ -73,14 +79,14 @@ std::vector<InverseInertia::Placement> InverseInertia::place(const ModelData& mo
   return placements;
 }
 
-void InverseInertia::factorise(const ModelData& model, const std::vector<Placement>& placements) {
-  std::vector<Matrix6> articulated(dofs_.size(), Matrix6::Zero());
+void InverseInertia::factorise(const ModelData& model, const std::pmr::vector<Placement>& placements) {
+  std::pmr::vector<Matrix6> articulated(dofs_.size(), Matrix6::Zero(), memory_);
   for (std::size_t i = 0; i < placements.size(); ++i) {
     const auto& [frame, dof] = placements[i];
     if (dof >= 0) add_inertia(articulated[dof], model.bodies[i], frame);
   }
   // A bound on the diagonal of each inertia before any cancellation, to tell a pivot from rounding.
-  std::vector<Vector6> scale(dofs_.size());
+  std::pmr::vector<Vector6> scale(dofs_.size(), memory_);
   for (std::size_t i = 0; i < dofs_.size(); ++i) scale[i] = articulated[i].diagonal();
 
   for (int i = static_cast<int>(dofs_.size()) - 1; i >= 0; --i) {
@@ -101,8 +107,8 @@ void InverseInertia::factorise(const ModelData& model, const std::vector<Placeme
 
 // The acceleration that a spatial force gives the link after each degree of freedom is W f, with
 // W = L' W_parent L + S S' / D and L = 1 - reaction S'.
-void InverseInertia::find_diagonals(const std::vector<Placement>& placements) {
-  std::vector<Matrix6> mobility(dofs_.size(), Matrix6::Zero());
+void InverseInertia::find_diagonals(const std::pmr::vector<Placement>& placements) {
+  std::pmr::vector<Matrix6> mobility(dofs_.size(), Matrix6::Zero(), memory_);
   for (std::size_t i = 0; i < dofs_.size(); ++i) {
     Axis& axis = dofs_[i];
     if (axis.parent >= 0) mobility[i] = mobility[axis.parent];
@@ -123,8 +129,9 @@ void InverseInertia::find_diagonals(const std::vector<Placement>& placements) {
   }
 }
 
-double InverseInertia::along(std::vector<double> row) const {
-  std::vector<Vector6> passed(dofs_.size(), Vector6::Zero());
+double InverseInertia::along(std::span<const double> jacobian) const {
+  std::pmr::vector<double> row(jacobian.begin(), jacobian.end(), memory_);
+  std::pmr::vector<Vector6> passed(dofs_.size(), Vector6::Zero(), memory_);
   double sum = 0;
   for (int i = static_cast<int>(dofs_.size()) - 1; i >= 0; --i) {
     const Axis& axis = dofs_[i];
@@ -135,11 +142,15 @@ double InverseInertia::along(std::vector<double> row) const {
   return sum;
 }
 
+double InverseInertia::of_tendon(const ModelData& model, const Tendon& tendon) const {
+  std::pmr::vector<double> row(model.dofs.size(), memory_);
+  add_terms(model, tendon, row);
+  return along(row);
+}
+
 std::vector<double> tendon_row(const ModelData& model, const Tendon& tendon) {
   std::vector<double> row(model.dofs.size());
-  for (const TendonTerm& term : tendon.terms) {
-    row[model.joints[term.joint].dof_address] += term.coefficient;
-  }
+  add_terms(model, tendon, row);
   return row;
 }
 

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <array>
+#include <memory_resource>
+#include <span>
 #include <vector>
 
 #include "model/data.h"
@@ -11,13 +13,15 @@ namespace abreast {
 
 class InverseInertia {
  public:
-  explicit InverseInertia(const ModelData& model);
+  explicit InverseInertia(const ModelData& model,
+                          std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
 
   // A degree of freedom that moves no mass of its own, or -1. If there is one, ask nothing else.
   int singular_dof() const { return singular_dof_; }
 
   // J M^-1 J' for one row J.
-  double along(std::vector<double> row) const;
+  double along(std::span<const double> jacobian) const;
+  double of_tendon(const ModelData& model, const Tendon& tendon) const;
 
   // A diagonal element of M^-1.
   double of_dof(int dof) const { return dofs_[dof].diagonal; }
@@ -41,12 +45,13 @@ class InverseInertia {
     int dof = -1;
   };
 
-  std::vector<Placement> place(const ModelData& model);
-  void factorise(const ModelData& model, const std::vector<Placement>& placements);
-  void find_diagonals(const std::vector<Placement>& placements);
+  std::pmr::vector<Placement> place(const ModelData& model);
+  void factorise(const ModelData& model, const std::pmr::vector<Placement>& placements);
+  void find_diagonals(const std::pmr::vector<Placement>& placements);
 
-  std::vector<Axis> dofs_;
-  std::vector<std::array<double, 2>> bodies_;
+  std::pmr::memory_resource* memory_;
+  std::pmr::vector<Axis> dofs_;
+  std::pmr::vector<std::array<double, 2>> bodies_;
   int singular_dof_ = -1;
 };
 

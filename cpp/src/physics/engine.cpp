@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base/memory.h"
+#include "physics/probe.h"
 #include "simd/target.h"
 
 namespace abreast {
@@ -152,6 +153,11 @@ void Engine::set_parameter(std::string_view name, std::span<const double> values
   follow_parameters();
 }
 
+void Engine::prepare_drafts(const std::function<void(ModelData&)>& example) {
+  parameters_.prepare_drafts(workers(), example);
+  follow_parameters();
+}
+
 void Engine::follow_parameters() {
   if (parameters_.is_set("dof_frictionloss")) planner_.use_all_frictions();
   forget_derived();
@@ -182,7 +188,11 @@ unsigned Engine::step(int worker, Block block, int steps, const Readouts* readou
   unsigned diverged = undone.diverged;
   for (int i = 1; i <= steps && (undone.too_stiff & ~diverged) != 0; ++i) {
     const Subset again(block, undone.too_stiff & ~diverged);
-    diverged |= step_once(worker, again.block(0, lanes()), i == steps ? readouts : nullptr);
+    Probe* probe = readouts == nullptr ? nullptr : readouts->probe;
+    if (probe != nullptr) probe->repeated_step = i;
+    diverged |= step_once(worker, again.block(0, lanes()),
+                          i == steps || probe != nullptr ? readouts : nullptr);
+    if (probe != nullptr) probe->repeated_step = 0;
   }
   return diverged;
 }

@@ -54,11 +54,14 @@ enum Readout : int {
   kReadoutCount,
 };
 
+struct Probe;
+
 // Where to write them: row i is at rows[readout] + i stride[readout].
 // Null if not wanted.
 struct Readouts {
   double* rows[kReadoutCount];
   std::size_t stride[kReadoutCount];
+  Probe* probe;  // in place of the rows
 };
 
 // Up to `lanes` environments, in any order.

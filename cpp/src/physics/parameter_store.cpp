@@ -163,6 +163,7 @@ void ParameterStore::load(const Snapshot& snapshot) {
         snapshot.require(section_name(kind.name), rows.size() * sizeof(double));
     std::memcpy(rows.data(), data.data(), data.size());
   }
+  name_redrawn(named);
   if (named != named_) adopt(std::move(named), {});
 }
 

@@ -2,6 +2,8 @@
 // It stores only what has been set, and only the kernel's numbers that came out different.
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -10,6 +12,7 @@
 #include "abreast/simulator.h"
 #include "model/data.h"
 #include "physics/kernel.h"
+#include "physics/parameter_kinds.h"
 #include "physics/snapshot.h"
 
 namespace abreast {
@@ -26,6 +29,14 @@ class ParameterStore {
   // Throws std::invalid_argument, and then changes nothing.
   void set(std::string_view name, std::span<const double> values, std::span<const bool> mask);
 
+  // For a task that draws new parameters for each episode. `example` makes a draw in which all
+  // that can change does. Call this once, before any set().
+  void prepare_drafts(int workers, const std::function<void(ModelData&)>& example);
+  // A thread's own model with an environment's parameters, to change as the example did, and
+  // making those changes the environment's. Threads may do so at once for different environments.
+  ModelData& open_draft(int worker, std::size_t env) noexcept;
+  void adopt_draft(int worker, std::size_t env) noexcept;
+
   const double* nominal() const { return nominal_.data(); }
   void attach(BatchArrays& arrays) const;
 
@@ -36,6 +47,17 @@ class ParameterStore {
  private:
   using Named = std::map<std::string, std::vector<double>, std::less<>>;
 
+  struct Draft {
+    Draft(const ModelData& original, std::size_t numbers);
+    ModelData model;
+    std::vector<ParameterKind::Places> places;  // in `model`, by kind
+    std::vector<std::vector<double>> rows;      // of the original, by kind
+    std::vector<double> folded;
+    std::vector<std::byte> scratch;
+  };
+
+  // Gives each redrawn kind its rows, if it has none.
+  void name_redrawn(Named& named) const;
   // Takes `named` as the new values, which differ from the old only in the environments of `mask`.
   void adopt(Named named, std::span<const bool> mask);
 
@@ -47,6 +69,8 @@ class ParameterStore {
   // It only ever grows: a workspace keeps whatever the last block left in these numbers.
   std::vector<int> varying_;
   std::vector<double> varying_values_;
+  std::deque<Draft> drafts_;
+  std::vector<std::size_t> redrawn_;  // kinds
 };
 
 }  // namespace abreast

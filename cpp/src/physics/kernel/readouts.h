@@ -1,6 +1,7 @@
 // Writes the derived quantities that the caller asked for, and computes no others.
 #pragma once
 
+#include "physics/kernel/probing.h"
 #include "physics/kernel/sensors.h"
 
 namespace ABREAST_LANES {
@@ -47,7 +48,7 @@ inline bool needs_constraints(const Readouts& readouts) {
   for (int which = kQacc; which < kReadoutCount; ++which) {
     if (readouts.rows[which] != nullptr) return true;
   }
-  return false;
+  return readouts.probe != nullptr;
 }
 
 // MuJoCo's cinert, cvel and cfrc_ext are about the centre of mass of the body's whole tree.
@@ -110,6 +111,7 @@ inline void write_poses(Workspace& w, const Readouts& readouts) {
 }
 
 inline void write_readouts(Workspace& w, const Readouts& readouts) {
+  if (readouts.probe != nullptr) return write_probe(w, *readouts.probe);
   const Plan& plan = *w.plan;
   const auto wanted = [&](Readout which) { return readouts.rows[which] != nullptr; };
   const auto copy = [&](Readout which, const Real* values, int count) {

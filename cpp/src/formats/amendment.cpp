@@ -1,0 +1,65 @@
+#include "formats/amendment.h"
+
+#include <algorithm>
+
+namespace abreast {
+namespace {
+
+// Relative, so no real file has it.
+Path amendment_path(int index) { return "amendment " + std::to_string(index); }
+
+void erase_all(XmlElement& element, const std::string& tag) {
+  std::erase_if(element.children, [&](const XmlElement& child) { return child.name == tag; });
+  for (XmlElement& child : element.children) erase_all(child, tag);
+}
+
+void collect(XmlElement& element, const std::string& tag, std::vector<XmlElement*>& found) {
+  if (element.name == tag) found.push_back(&element);
+  for (XmlElement& child : element.children) collect(child, tag, found);
+}
+
+void edit(std::vector<XmlElement*> targets, const XmlElement& change) {
+  if (const std::string* key = change.find("key")) {
+    std::erase_if(targets, [&](const XmlElement* target) {
+      return target->find(*key) == nullptr || *target->find(*key) != *change.find("value");
+    });
+  } else {
+    targets.resize(std::min<std::size_t>(targets.size(), 1));
+  }
+  const XmlElement& news = change.children.front();
+  // From the last, since adding children to an element moves its descendants.
+  for (auto target = targets.rbegin(); target != targets.rend(); ++target) {
+    for (const auto& [name, value] : news.attributes) (*target)->set(name, value);
+    std::vector<XmlElement>& children = (*target)->children;
+    children.insert(children.end(), news.children.begin(), news.children.end());
+  }
+}
+
+void apply(const XmlElement& change, XmlElement& root) {
+  const std::string* tag = change.find("tag");
+  if (tag == nullptr) return root.children.push_back(change);
+  if (change.name == "erase") return erase_all(root, *tag);
+  std::vector<XmlElement*> targets;
+  collect(root, *tag, targets);
+  if (change.name == "edit") return edit(std::move(targets), change);
+  for (XmlElement* target : targets) target->erase(*change.find("attribute"));
+}
+
+}  // namespace
+
+void record_amendment(ModelFiles& files, const XmlElement& amendment) {
+  int index = 0;
+  while (files.contents.contains(amendment_path(index))) ++index;
+  files.contents[amendment_path(index)] = write_xml(amendment);
+}
+
+void apply_amendments(const ModelFiles& files, MjcfDocument& document) {
+  for (int index = 0; files.contents.contains(amendment_path(index)); ++index) {
+    std::size_t elements = 0;
+    const XmlElement amendment =
+        parse_xml(files.contents.at(amendment_path(index)), {"the task's scene", 0, ""}, elements);
+    for (const XmlElement& change : amendment.children) apply(change, document.root);
+  }
+}
+
+}  // namespace abreast

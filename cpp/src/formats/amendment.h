@@ -1,0 +1,23 @@
+// A model with changes made to its MJCF tree. The changes are kept among the model's files, so
+// that to_mjcf() and archives give the changed model.
+#pragma once
+
+#include "abreast/model.h"
+#include "formats/mjcf/mjcf.h"
+
+namespace abreast {
+
+// The children of `amendment` apply in order. Three kinds change what is there:
+//   <erase tag="T"/>                                 removes every element T;
+//   <strip tag="T" attribute="A"/>                   removes A from every T;
+//   <edit tag="T" key="A" value="V"><T ...>...</T></edit>
+//                                                    gives each T whose A is V these attributes
+//                                                    and children. With no key: the first T.
+// Any other is added as a section. Throws ModelError if the result does not compile.
+Model amend(const Model& model, const XmlElement& amendment);
+
+// Keeps an amendment after those that `files` has, and applies all that they hold.
+void record_amendment(ModelFiles& files, const XmlElement& amendment);
+void apply_amendments(const ModelFiles& files, MjcfDocument& document);
+
+}  // namespace abreast

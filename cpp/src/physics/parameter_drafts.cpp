@@ -1,0 +1,86 @@
+// Gives one environment new parameters in the middle of a step, where nothing may allocate.
+#include <algorithm>
+#include <memory_resource>
+
+#include "physics/parameter_store.h"
+#include "physics/plan/folding.h"
+
+namespace abreast {
+namespace {
+
+void read_places(const ParameterKind::Places& places, double* row) {
+  for (const double* place : places) *row++ = place == nullptr ? 0 : *place;
+}
+
+void write_places(const ParameterKind::Places& places, const double* row) {
+  for (double* place : places) {
+    if (place != nullptr) *place = *row;
+    ++row;
+  }
+}
+
+}  // namespace
+
+ParameterStore::Draft::Draft(const ModelData& original, std::size_t numbers)
+    : model(original), folded(numbers), scratch(derive_constants_bytes(original)) {
+  for (const ParameterKind& kind : parameter_kinds()) {
+    places.push_back(kind.places(model));
+    read_places(places.back(), rows.emplace_back(places.back().size()).data());
+  }
+}
+
+void ParameterStore::prepare_drafts(int workers, const std::function<void(ModelData&)>& example) {
+  for (int i = 0; i < workers; ++i) drafts_.emplace_back(model_, nominal_.size());
+  Draft trial(model_, nominal_.size());
+  example(trial.model);
+  for (std::size_t kind = 0; kind < trial.places.size(); ++kind) {
+    std::vector<double> row(trial.rows[kind].size());
+    read_places(trial.places[kind], row.data());
+    if (row != trial.rows[kind]) redrawn_.push_back(kind);
+  }
+  name_redrawn(named_);
+
+  derive_constants(trial.model);
+  fold_parameters(trial.model, plan_, trial.folded.data());
+  for (std::size_t i = 0; i < nominal_.size(); ++i) {
+    if (trial.folded[i] != nominal_[i]) varying_.push_back(static_cast<int>(i));
+  }
+  for (std::size_t env = 0; env < num_envs_; ++env) {
+    for (const int i : varying_) varying_values_.push_back(nominal_[i]);
+  }
+}
+
+void ParameterStore::name_redrawn(Named& named) const {
+  for (const std::size_t kind : redrawn_) {
+    const std::vector<double>& row = drafts_.front().rows[kind];
+    std::vector<double>& rows = named[parameter_kinds()[kind].name];
+    while (rows.size() < num_envs_ * row.size()) rows.insert(rows.end(), row.begin(), row.end());
+  }
+}
+
+ModelData& ParameterStore::open_draft(int worker, std::size_t env) noexcept {
+  Draft& draft = drafts_[worker];
+  for (std::size_t kind = 0; kind < draft.places.size(); ++kind) {
+    const auto set = named_.find(std::string_view(parameter_kinds()[kind].name));
+    const std::vector<double>& nominal = draft.rows[kind];
+    write_places(draft.places[kind],
+                 set == named_.end() ? nominal.data() : set->second.data() + env * nominal.size());
+  }
+  return draft.model;
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a draft is a valid model, scaled by positive factors.
+void ParameterStore::adopt_draft(int worker, std::size_t env) noexcept {
+  Draft& draft = drafts_[worker];
+  for (const std::size_t kind : redrawn_) {
+    double* rows = named_.find(std::string_view(parameter_kinds()[kind].name))->second.data();
+    read_places(draft.places[kind], rows + env * draft.places[kind].size());
+  }
+  std::pmr::monotonic_buffer_resource scratch(draft.scratch.data(), draft.scratch.size());
+  derive_constants(draft.model, &scratch);
+  fold_parameters(draft.model, plan_, draft.folded.data());
+  double* values = varying_values_.data() + env * varying_.size();
+  for (const int i : varying_) *values++ = draft.folded[i];
+}
+
+}  // namespace abreast
