@@ -3,6 +3,7 @@
 
 #include <pybind11/stl.h>
 
+#include "abreast/locomotion.h"
 #include "stepping.h"
 
 namespace abreast::bindings {
@@ -32,7 +33,9 @@ class PythonEnvironment {
     }
     raise_unless_ok(status);
     const py::object reported = batched_ ? view(result.reported) : py::object();
-    return py::make_tuple(observation(result.observation), infos(result.info, reported, {}, true));
+    const py::dict info = infos(result.info, reported, {}, true);
+    add_critic(info, result.critic_observation, reported);
+    return py::make_tuple(observation(result.observation), info);
   }
 
   // None if the actions are not finite; the caller says which is not.
@@ -47,11 +50,14 @@ class PythonEnvironment {
   }
 
   py::object observation(const std::shared_ptr<const std::byte>& memory) const {
+    return rows(memory, environment.observation_size());
+  }
+
+  py::object rows(const std::shared_ptr<const std::byte>& memory, std::size_t size) const {
     if (!memory) return py::none();
     const py::dtype dtype = environment.options().float32_observations ? py::dtype::of<float>()
                                                                        : py::dtype::of<double>();
-    return py::array(dtype, shape_of({environment.observation_size()}), memory.get(),
-                     keeper(memory));
+    return py::array(dtype, shape_of({size}), memory.get(), keeper(memory));
   }
 
   Environment environment;
@@ -92,9 +98,17 @@ class PythonEnvironment {
     return info;
   }
 
+  void add_critic(const py::dict& info, const std::shared_ptr<const std::byte>& memory,
+                  const py::object& mask) const {
+    if (!memory) return;
+    info["critic_obs"] = rows(memory, environment.critic_size());
+    if (batched_) info["_critic_obs"] = mask;
+  }
+
   py::object single_results(const Transition& result) const {
     const py::dict info = infos(result.info, {}, {}, false);
     info[diverged_key_] = *result.diverged;
+    add_critic(info, result.critic_observation, {});
     return py::make_tuple(observation(result.observation), *result.reward, *result.terminated,
                           *result.truncated, info);
   }
@@ -105,12 +119,14 @@ class PythonEnvironment {
     const py::dict info = infos(result.info, reported, view(result.stepped), false);
     info[diverged_key_] = diverged;
     info["_diverged"] = reported;
+    add_critic(info, result.critic_observation, reported);
     const std::span<const bool> ended(result.ended.get(), num_envs_);
     if (result.final_info && std::ranges::find(ended, true) != ended.end()) {
       const py::object mask = view(result.ended);
       const py::dict final_info = infos(result.final_info, mask, mask, false);
       final_info[diverged_key_] = diverged;
       final_info["_diverged"] = mask;
+      add_critic(final_info, result.final_critic_observation, mask);
       info["final_info"] = final_info;
       info["final_obs"] = observation(result.final_observation);
       info["_final_info"] = mask;
@@ -126,6 +142,22 @@ class PythonEnvironment {
   py::str diverged_key_{"diverged"};
 };
 
+template <class Settings, class Make>
+void add_constructor(py::class_<PythonEnvironment>& binding, Make make) {
+  binding.def(py::init([make](const std::string& task, const Model& model, const Settings& settings,
+                              const SimulatorOptions& simulator, bool float32_observations,
+                              int autoreset, int action_repeat, bool fixed_horizon,
+                              long long max_episode_steps, bool batched) {
+                const EnvironmentOptions options{
+                    simulator,     float32_observations, static_cast<Autoreset>(autoreset),
+                    action_repeat, fixed_horizon,        max_episode_steps};
+                return PythonEnvironment(make(task, model, settings, options), batched);
+              }),
+              py::arg("task"), py::arg("model"), py::arg("settings"), py::arg("simulator"),
+              py::arg("float32_observations"), py::arg("autoreset"), py::arg("action_repeat"),
+              py::arg("fixed_horizon"), py::arg("max_episode_steps"), py::arg("batched"));
+}
+
 }  // namespace
 
 void bind_environment(py::module_& module) {
@@ -135,22 +167,24 @@ void bind_environment(py::module_& module) {
       .def_readonly("max_episode_steps", &TaskEntry::max_episode_steps)
       .def_readonly("reward_threshold", &TaskEntry::reward_threshold);
   module.def("task_entries", &task_entries);
+  module.def("stand_on_ground", &stand_on_ground, py::call_guard<py::gil_scoped_release>());
+  py::class_<ObservationTerm>(module, "ObservationTerm")
+      .def_readonly("name", &ObservationTerm::name)
+      .def_readonly("size", &ObservationTerm::size)
+      .def_readonly("unit", &ObservationTerm::unit)
+      .def_readonly("privileged", &ObservationTerm::privileged);
 
   using Self = PythonEnvironment;
-  py::class_<Self>(module, "Environment")
-      .def(py::init([](const std::string& task, const Model& model, const TaskSettings& settings,
-                       const SimulatorOptions& simulator, bool float32_observations, int autoreset,
-                       int action_repeat, bool fixed_horizon, long long max_episode_steps,
-                       bool batched) {
-             const EnvironmentOptions options{
-                 simulator,     float32_observations, static_cast<Autoreset>(autoreset),
-                 action_repeat, fixed_horizon,        max_episode_steps};
-             return Self(Environment(task, model, settings, options), batched);
-           }),
-           py::arg("task"), py::arg("model"), py::arg("settings"), py::arg("simulator"),
-           py::arg("float32_observations"), py::arg("autoreset"), py::arg("action_repeat"),
-           py::arg("fixed_horizon"), py::arg("max_episode_steps"), py::arg("batched"))
-      .def("reset", &Self::reset)
+  py::class_<Self> binding(module, "Environment");
+  add_constructor<TaskSettings>(binding, [](const std::string& task, const auto&... arguments) {
+    return Environment(task, arguments...);
+  });
+  // The locomotion task's settings come as JSON.
+  add_constructor<std::string>(binding, [](const std::string& /*task*/, const Model& model,
+                                           const std::string& settings, const auto& options) {
+    return make_locomotion(model, LocomotionSettings::from_json(settings), options);
+  });
+  binding.def("reset", &Self::reset)
       .def("step", &Self::step)
       .def("simulator", [](const Self& self) { return self.environment.simulator(); })
       .def("frame_skip", [](const Self& self) { return self.environment.frame_skip(); })
@@ -164,6 +198,26 @@ void bind_environment(py::module_& module) {
            })
       .def("observation",
            [](const Self& self) { return self.observation(self.environment.observation()); })
+      .def("actor_terms", [](const Self& self) { return self.environment.observation_terms(); })
+      .def("critic_terms", [](const Self& self) { return self.environment.critic_terms(); })
+      .def("critic_observation",
+           [](const Self& self) {
+             return self.rows(self.environment.critic_observation(),
+                              self.environment.critic_size());
+           })
+      .def("end_episodes",
+           [](Self& self, const Contiguous<bool>& mask) {
+             self.environment.end_episodes(span_of(mask));
+           })
+      .def("task_state",
+           [](const Self& self, const std::string& name) {
+             const Field field = self.environment.task_state(name);
+             return py::array_t<double>(field.shape, field.values().data(), keeper(field.data));
+           })
+      .def("set_task_state",
+           [](Self& self, const std::string& name, const Contiguous<double>& values) {
+             self.environment.set_task_state(name, span_of(values));
+           })
       .def("set_state",
            [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel) {
              self.environment.set_state(span_of(qpos), span_of(qvel));

@@ -56,11 +56,15 @@ struct Transition {
   std::shared_ptr<const std::byte> final_observation;
   std::shared_ptr<const double> final_info;
   std::shared_ptr<const bool> ended;
+  // Null unless the task has terms for a critic. They have the observations' type.
+  std::shared_ptr<const std::byte> critic_observation, final_critic_observation;
 };
 
 struct ObservationTerm {
   std::string name;
   std::size_t size;
+  std::string unit{};       // before any scaling; empty if the task does not say
+  bool privileged = false;  // a robot's controller cannot compute it
 };
 
 struct InfoField {
@@ -86,6 +90,8 @@ class Environment {
  public:
   Environment(const std::string& task, const Model& model, const TaskSettings& settings = {},
               const EnvironmentOptions& options = {});
+  // For the library's own modules: Episodes is not defined in any public header.
+  explicit Environment(std::unique_ptr<Episodes> episodes);
   Environment(Environment&& other) noexcept;
   Environment& operator=(Environment&& other) noexcept;
   ~Environment();
@@ -95,6 +101,8 @@ class Environment {
   int frame_skip() const;
   const std::vector<ObservationTerm>& observation_terms() const;  // in the order of a row
   std::size_t observation_size() const;
+  const std::vector<ObservationTerm>& critic_terms() const;
+  std::size_t critic_size() const;
   const std::vector<InfoField>& info_fields() const;
   const std::vector<std::array<double, 2>>& action_bounds() const;
 
@@ -108,6 +116,15 @@ class Environment {
 
   // The latest observation, or null before the first reset.
   std::shared_ptr<const std::byte> observation() const;
+  std::shared_ptr<const std::byte> critic_observation() const;
+
+  // Counts these episodes as ended by the last step, for a caller with terminations of its own.
+  void end_episodes(std::span<const bool> mask);
+
+  // A copy of something that the task remembers, such as locomotion's "command", and changing it.
+  // There is a row for each environment.
+  Field task_state(std::string_view name) const;
+  void set_task_state(std::string_view name, std::span<const double> values);
 
   // Puts every robot in this state, with a row for each. An episode that had ended starts anew
   // there.

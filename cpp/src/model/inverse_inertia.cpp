@@ -79,7 +79,8 @@ std::pmr::vector<InverseInertia::Placement> InverseInertia::place(const ModelDat
   return placements;
 }
 
-void InverseInertia::factorise(const ModelData& model, const std::pmr::vector<Placement>& placements) {
+void InverseInertia::factorise(const ModelData& model,
+                               const std::pmr::vector<Placement>& placements) {
   std::pmr::vector<Matrix6> articulated(dofs_.size(), Matrix6::Zero(), memory_);
   for (std::size_t i = 0; i < placements.size(); ++i) {
     const auto& [frame, dof] = placements[i];

@@ -3,4 +3,10 @@ abreast_add_module(tasks
     catalogue.cpp environment.cpp episodes.cpp results.cpp setup.cpp stepping.cpp
     gymnasium/ant.cpp gymnasium/arms.cpp gymnasium/humanoids.cpp gymnasium/pendulums.cpp
     gymnasium/runners.cpp
-  USES buffers physics)
+    locomotion/anatomy.cpp locomotion/episode.cpp locomotion/ground.cpp locomotion/randomisation.cpp
+    locomotion/rewards.cpp locomotion/scene.cpp locomotion/sensors.cpp locomotion/settings.cpp
+    locomotion/setup.cpp
+  USES buffers control formats physics
+  LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+set_source_files_properties(locomotion/scene.cpp locomotion/settings.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)

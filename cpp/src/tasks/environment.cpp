@@ -9,6 +9,7 @@ Environment::Environment(const std::string& task, const Model& model, const Task
     : episodes_(
           std::make_unique<Episodes>(make_task(task, model.data(), settings), model, options)) {}
 
+Environment::Environment(std::unique_ptr<Episodes> episodes) : episodes_(std::move(episodes)) {}
 Environment::Environment(Environment&& other) noexcept = default;
 Environment& Environment::operator=(Environment&& other) noexcept = default;
 Environment::~Environment() = default;
@@ -20,8 +21,12 @@ const std::vector<ObservationTerm>& Environment::observation_terms() const {
   return episodes_->task().terms;
 }
 std::size_t Environment::observation_size() const {
-  return episodes_->results().observation_size();
+  return episodes_->results().size(Results::kActor);
 }
+const std::vector<ObservationTerm>& Environment::critic_terms() const {
+  return episodes_->task().critic_terms;
+}
+std::size_t Environment::critic_size() const { return episodes_->results().size(Results::kCritic); }
 const std::vector<InfoField>& Environment::info_fields() const { return episodes_->task().infos; }
 const std::vector<std::array<double, 2>>& Environment::action_bounds() const {
   return episodes_->action_bounds();
@@ -47,6 +52,25 @@ Status Environment::step(std::span<const double> actions, Transition& result,
 std::shared_ptr<const std::byte> Environment::observation() const {
   const Engine::RequiredClaim claim(*episodes_->engine());
   return episodes_->results().latest();
+}
+
+std::shared_ptr<const std::byte> Environment::critic_observation() const {
+  return episodes_->results().critic_part(observation());
+}
+
+void Environment::end_episodes(std::span<const bool> mask) {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  episodes_->end_episodes(mask);
+}
+
+Field Environment::task_state(std::string_view name) const {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  return episodes_->task_state(name);
+}
+
+void Environment::set_task_state(std::string_view name, std::span<const double> values) {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  episodes_->set_task_state(name, values);
 }
 
 void Environment::set_state(std::span<const double> qpos, std::span<const double> qvel) {

@@ -35,13 +35,21 @@ Episodes::Episodes(std::unique_ptr<Task> task, const Model& model,
                    const EnvironmentOptions& options)
     : task_(std::move(task)),
       options_(checked(options)),
-      engine_(std::make_shared<Engine>(model, options.simulator,
-                                       Results::bytes_per_env(*task_, options))),
+      engine_(std::make_shared<Engine>(
+          model, options.simulator,
+          Results::bytes_per_env(*task_, options) + task_->memory_size * sizeof(double))),
       results_(*task_, options, engine_->num_envs()),
+      action_bounds_(task_->action_bounds),
       memory_(static_cast<std::size_t>(engine_->num_envs()) * task_->memory_size),
       workers_(engine_->workers()) {
-  for (const Actuator& actuator : model.data().actuators)
-    action_bounds_.push_back(actuator.ctrlrange);
+  if (action_bounds_.empty()) {
+    for (const Actuator& actuator : model.data().actuators)
+      action_bounds_.push_back(actuator.ctrlrange);
+  }
+  if (task_->redraws_parameters) {
+    Random any = Random::from_seed(0, 0);
+    engine_->prepare_drafts([&](ModelData& example) { task_->draw_parameters(any, example); });
+  }
   std::random_device entropy;
   const std::uint64_t seed = static_cast<std::uint64_t>(entropy()) << 32U | entropy();
   progress_.reserve(engine_->num_envs());
@@ -65,8 +73,11 @@ void Episodes::equip(Worker& worker) const {
     worker.readouts_at.rows[readout] = worker.readouts.data() + starts[readout];
     worker.readouts_at.stride[readout] = readout_size(engine_->plan(), readout);
   }
+  worker.scratch = task_->make_scratch(engine_->plan());
+  if (worker.scratch) worker.readouts_at.probe = worker.scratch->probe;
   worker.viewing.reserve(engine_->chunk());
-  worker.observation.resize(results_.observation_size());
+  worker.observation.resize(
+      std::max(results_.size(Results::kActor), results_.size(Results::kCritic)));
   worker.info.resize(results_.info_size());
   worker.step_infos.resize(kMaxLanes * results_.info_size());
 }
@@ -77,9 +88,14 @@ void Episodes::begin_episode(Worker& worker, int env) {
   state.reset(env, nullptr);
   Progress& progress = progress_[env];
   progress.steps = progress.over = 0;
+  if (task_->redraws_parameters) {
+    task_->draw_parameters(progress.random, engine_->parameters().open_draft(worker.index, env));
+    engine_->parameters().adopt_draft(worker.index, env);
+  }
   task_->start(progress.random,
                {state.row(BatchState::kQpos, env), static_cast<std::size_t>(plan.nq)},
                {state.row(BatchState::kQvel, env), static_cast<std::size_t>(plan.nv)});
+  task_->enter(robot(worker, 0, env));
   worker.viewing.push_back(env);
 }
 
@@ -90,7 +106,7 @@ void Episodes::look(Worker& worker, Block block) {
     std::fill_n(wrenches, block.count * wanted.stride[kCfrcExt], 0);
     wrenches = nullptr;
   }
-  if (!task_->readouts.empty()) engine_->forward(worker.index, block, wanted);
+  if (reads(worker)) engine_->forward(worker.index, block, wanted);
   for (int lane = 0; lane < block.count; ++lane)
     task_->remember(robot(worker, lane, block.envs[lane]));
 }
@@ -99,9 +115,12 @@ void Episodes::view_queued(Worker& worker) {
   const int total = static_cast<int>(worker.viewing.size());
   for (int first = 0; first < total && !engine_->stopped(worker.index); first += engine_->lanes()) {
     const Block block{worker.viewing.data() + first, std::min(engine_->lanes(), total - first)};
+    for (int lane = 0; lane < block.count; ++lane)
+      task_->hold(robot(worker, lane, block.envs[lane]));
     look(worker, block);
     for (int lane = 0; lane < block.count; ++lane) {
       const int env = block.envs[lane];
+      task_->begin(robot(worker, lane, env));
       std::ranges::fill(worker.info, 0);
       report(worker, robot(worker, lane, env), env, results_.current(), worker.info.data());
     }
@@ -112,17 +131,22 @@ void Episodes::view_queued(Worker& worker) {
 // Writes the observation, and the infos: those of the step are already in `info`.
 void Episodes::report(Worker& worker, const Robot& robot, int env, const Results::Page& page,
                       double* info, bool diverged) {
-  double* row = results_.observation_row(page, env, worker.observation.data());
-  task_->observe(robot, Output(row));
-  task_->describe(robot, Output(info));
-  if (diverged) {
+  const auto tame = [&](double* values, std::size_t count) {
     const auto wild = [](double value) {
       return !(std::abs(value) <= std::numeric_limits<float>::max());
     };
-    std::replace_if(row, row + results_.observation_size(), wild, 0);
-    std::replace_if(info, info + results_.info_size(), wild, 0);
-  }
-  results_.finish_observation(page, env, row);
+    if (diverged) std::replace_if(values, values + count, wild, 0);
+  };
+  const auto observe = [&](Results::Group group, auto write) {
+    double* row = results_.observation_row(page, group, env, worker.observation.data());
+    (*task_.*write)(robot, Output(row));
+    tame(row, results_.size(group));
+    results_.finish_observation(page, group, env, row);
+  };
+  observe(Results::kActor, &Task::observe);
+  if (results_.size(Results::kCritic) > 0) observe(Results::kCritic, &Task::observe_for_critic);
+  task_->describe(robot, Output(info));
+  tame(info, results_.info_size());
   results_.write_info(page, env, info);
   results_.flag(Results::kReported, env) = true;
 }
@@ -175,6 +199,39 @@ void Episodes::set_state(std::span<const double> qpos, std::span<const double> q
   if (status != Status::kOk) throw std::bad_alloc();
   engine_->mend();
   seen_edits_ = engine_->edits();
+}
+
+void Episodes::end_episodes(std::span<const bool> mask) {
+  engine_->check_mask(mask);
+  for (std::size_t env = 0; env < progress_.size(); ++env) {
+    if (mask.empty() || mask[env]) progress_[env].over = 1;
+  }
+}
+
+const NamedState& Episodes::named_state(std::string_view name) const {
+  const auto state = std::ranges::find(task_->states, name, &NamedState::name);
+  if (state != task_->states.end()) return *state;
+  throw std::invalid_argument("the task has no state called '" + std::string(name) + "'");
+}
+
+Field Episodes::task_state(std::string_view name) const {
+  const NamedState& state = named_state(name);
+  Field field{allocate_aligned(progress_.size() * state.size * sizeof(double)),
+              Field::Type::kFloat64,
+              {progress_.size(), state.size},
+              false};
+  double* next = field.values().data();
+  for (std::size_t env = 0; env < progress_.size(); ++env)
+    next = std::copy_n(memory_.data() + env * task_->memory_size + state.start, state.size, next);
+  return field;
+}
+
+void Episodes::set_task_state(std::string_view name, std::span<const double> values) {
+  const NamedState& state = named_state(name);
+  if (!state.writable) throw std::invalid_argument(state.name + " is read-only");
+  check_rows(state.name.c_str(), values, progress_.size(), state.size);
+  for (std::size_t env = 0; env < progress_.size(); ++env)
+    std::copy_n(values.data() + env * state.size, state.size, memory_of(env) + state.start);
 }
 
 void Episodes::save(Snapshot& snapshot) {

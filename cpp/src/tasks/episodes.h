@@ -23,6 +23,9 @@ class Episodes {
   Status step(std::span<const Action> actions, Transition& result,
               InterruptCheck interrupted) noexcept;
   void set_state(std::span<const double> qpos, std::span<const double> qvel);
+  void end_episodes(std::span<const bool> mask);
+  Field task_state(std::string_view name) const;
+  void set_task_state(std::string_view name, std::span<const double> values);
   void save(Snapshot& snapshot);
   void load(const Snapshot& snapshot);
 
@@ -42,6 +45,7 @@ class Episodes {
     int stepping_count = 0;
     std::vector<int> viewing;  // their state was just set, and is not reported yet
     Readouts readouts_at{};
+    std::unique_ptr<Scratch> scratch;
     std::vector<double> readouts, observation, info, step_infos;
   };
 
@@ -65,14 +69,21 @@ class Episodes {
   Robot robot(const Worker& worker, int lane, int env) {
     const Plan& plan = engine_->plan();
     const auto row = [&](BatchState::Index index, int size) {
-      return std::span<const double>(engine_->state().row(index, env), size);
+      return std::span<double>(engine_->state().row(index, env), size);
     };
     return {row(BatchState::kQpos, plan.nq),
             row(BatchState::kQvel, plan.nv),
             row(BatchState::kCtrl, plan.nu),
             worker.readouts_at,
             lane,
-            memory_.data() + static_cast<std::size_t>(env) * task_->memory_size};
+            memory_of(env),
+            progress_[env].random,
+            worker.scratch.get()};
+  }
+  double* memory_of(std::size_t env) { return memory_.data() + env * task_->memory_size; }
+  const NamedState& named_state(std::string_view name) const;
+  bool reads(const Worker& worker) const {
+    return !task_->readouts.empty() || worker.readouts_at.probe != nullptr;
   }
 
   bool ready() const { return results_.latest() && !engine_->torn(); }

@@ -12,7 +12,8 @@ std::size_t total_size(const std::vector<ObservationTerm>& terms) {
 }
 
 std::size_t observation_row_bytes(const Task& task, const EnvironmentOptions& options) {
-  return total_size(task.terms) * (options.float32_observations ? sizeof(float) : sizeof(double));
+  return (total_size(task.terms) + total_size(task.critic_terms)) *
+         (options.float32_observations ? sizeof(float) : sizeof(double));
 }
 
 template <class T>
@@ -43,7 +44,7 @@ Results::Results(const Task& task, const EnvironmentOptions& options, std::size_
     : num_envs_(num_envs),
       float32_(options.float32_observations),
       keeps_final_(options.autoreset == Autoreset::kSameStep),
-      observation_size_(total_size(task.terms)),
+      sizes_{total_size(task.terms), total_size(task.critic_terms)},
       info_places_(place_infos(task, num_envs)),
       observations_(num_envs * observation_row_bytes(task, options)),
       infos_(num_envs * info_size() * sizeof(double)),
@@ -80,7 +81,9 @@ void Results::close(Transition& transition) noexcept {
                 .reported = flags(kReported),
                 .final_observation = final_.observation,
                 .final_info = infos(final_),
-                .ended = flags(kEnded)};
+                .ended = flags(kEnded),
+                .critic_observation = critic_part(latest_),
+                .final_critic_observation = critic_part(final_.observation)};
   current_ = final_ = {};
   outcome_.reset();
 }
@@ -97,20 +100,31 @@ void Results::clear(int first, int end) const noexcept {
   }
 }
 
-double* Results::observation_row(const Page& page, int env, double* scratch) const noexcept {
+double* Results::observation_row(const Page& page, Group group, int env,
+                                 double* scratch) const noexcept {
   return float32_ ? scratch
-                  : reinterpret_cast<double*>(page.observation.get()) + env * observation_size_;
+                  : reinterpret_cast<double*>(page.observation.get()) + row_start(group, env);
 }
 
-void Results::finish_observation(const Page& page, int env, const double* row) const noexcept {
+void Results::finish_observation(const Page& page, Group group, int env,
+                                 const double* row) const noexcept {
   if (!float32_) return;
-  std::copy_n(row, observation_size_,
-              reinterpret_cast<float*>(page.observation.get()) + env * observation_size_);
+  std::copy_n(row, sizes_[group],
+              reinterpret_cast<float*>(page.observation.get()) + row_start(group, env));
 }
 
 void Results::repeat_observation(int env) const noexcept {
-  const std::size_t bytes = observation_bytes() / num_envs_;
-  std::memcpy(current_.observation.get() + env * bytes, latest_.get() + env * bytes, bytes);
+  for (const Group group : {kActor, kCritic}) {
+    const std::size_t start = row_start(group, env) * value_bytes();
+    std::memcpy(current_.observation.get() + start, latest_.get() + start,
+                sizes_[group] * value_bytes());
+  }
+}
+
+std::shared_ptr<const std::byte> Results::critic_part(
+    const std::shared_ptr<const std::byte>& observation) const noexcept {
+  if (!observation || sizes_[kCritic] == 0) return nullptr;
+  return {observation, observation.get() + row_start(kCritic, 0) * value_bytes()};
 }
 
 void Results::write_info(const Page& page, int env, const double* values) const noexcept {

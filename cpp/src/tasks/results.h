@@ -11,6 +11,8 @@ namespace abreast {
 class Results {
  public:
   enum Flag { kTerminated, kTruncated, kDiverged, kStepped, kReported, kEnded, kFlagCount };
+  // An observation buffer has all of the actor's rows, and then the critic's.
+  enum Group { kActor, kCritic };
 
   // The part of the results that an episode's last step gives too, when it is reset at once.
   struct Page {
@@ -20,7 +22,7 @@ class Results {
   static std::size_t bytes_per_env(const Task& task, const EnvironmentOptions& options);
   Results(const Task& task, const EnvironmentOptions& options, std::size_t num_envs);
 
-  std::size_t observation_size() const { return observation_size_; }
+  std::size_t size(Group group) const { return sizes_[group]; }
   std::size_t observation_bytes() const { return observations_.block_bytes(); }
   std::size_t info_size() const { return info_places_.size(); }
   std::size_t reset_info_size() const { return reset_info_size_; }
@@ -42,12 +44,15 @@ class Results {
   void clear(int first, int end) const noexcept;
   // Where the task should write an observation: in place if that needs no cast, else in `scratch`.
   // finish_observation() then completes it.
-  double* observation_row(const Page& page, int env, double* scratch) const noexcept;
-  void finish_observation(const Page& page, int env, const double* row) const noexcept;
+  double* observation_row(const Page& page, Group group, int env, double* scratch) const noexcept;
+  void finish_observation(const Page& page, Group group, int env, const double* row) const noexcept;
   void repeat_observation(int env) const noexcept;
   void write_info(const Page& page, int env, const double* values) const noexcept;
 
   const std::shared_ptr<const std::byte>& latest() const { return latest_; }
+  // Null if there is no such buffer, or no critic.
+  std::shared_ptr<const std::byte> critic_part(
+      const std::shared_ptr<const std::byte>& observation) const noexcept;
   // Empty bytes mean that there is none.
   std::shared_ptr<const std::byte> copy_observation(std::string_view bytes);
   void set_latest(std::shared_ptr<const std::byte> observation) {
@@ -63,9 +68,15 @@ class Results {
 
   static std::vector<Place> place_infos(const Task& task, std::size_t num_envs);
 
+  // In values, from the start of an observation buffer.
+  std::size_t row_start(Group group, int env) const {
+    return (group == kActor ? 0 : num_envs_ * sizes_[kActor]) + env * sizes_[group];
+  }
+  std::size_t value_bytes() const { return float32_ ? sizeof(float) : sizeof(double); }
+
   std::size_t num_envs_;
   bool float32_, keeps_final_;
-  std::size_t observation_size_;
+  std::array<std::size_t, 2> sizes_;
   std::vector<Place> info_places_;
   std::size_t reset_info_size_ = 0;
   BufferPool observations_, infos_, outcomes_;

@@ -20,7 +20,9 @@ Status Episodes::step(std::span<const Action> actions, Transition& result,
   return sweep(result, interrupted, [&](Worker& worker, int env) {
     if (progress_[env].over != 0 && options_.autoreset == Autoreset::kNextStep)
       return begin_episode(worker, env);
-    std::copy_n(actions.data() + env * width, width, engine_->state().row(BatchState::kCtrl, env));
+    double* row = task_->action_bounds.empty() ? engine_->state().row(BatchState::kCtrl, env)
+                                               : memory_of(env);
+    std::copy_n(actions.data() + env * width, width, row);
     worker.stepping[worker.stepping_count++] = env;
     if (worker.stepping_count == engine_->lanes()) step_queued(worker);
   });
@@ -31,15 +33,15 @@ template Status Episodes::step(std::span<const double>, Transition&, InterruptCh
 
 // Returns a bit for each environment that diverged.
 unsigned Episodes::simulate(Worker& worker, Block block) {
-  constexpr int kMostAtOnce = 64;  // between two chances to stop
+  // Between two chances to stop. A probe counts the steps of one call.
+  const int most = worker.readouts_at.probe == nullptr ? 64 : task_->frame_skip;
   for (int lane = 0; lane < block.count; ++lane)
     task_->prepare(robot(worker, lane, block.envs[lane]));
   unsigned diverged = 0;
-  for (int left = task_->frame_skip; left > 0 && !engine_->stopped(worker.index);
-       left -= kMostAtOnce) {
-    const bool reads = left <= kMostAtOnce && !task_->readouts.empty();
-    diverged |= engine_->step(worker.index, block, std::min(left, kMostAtOnce),
-                              reads ? &worker.readouts_at : nullptr);
+  for (int left = task_->frame_skip; left > 0 && !engine_->stopped(worker.index); left -= most) {
+    const bool last = left <= most && reads(worker);
+    diverged |= engine_->step(worker.index, block, std::min(left, most),
+                              last ? &worker.readouts_at : nullptr);
   }
   return diverged;
 }
@@ -54,6 +56,7 @@ bool Episodes::score(Worker& worker, const Robot& robot, int env, double* info, 
   }
   results_.reward(env) += outcome.reward;
   results_.flag(Results::kTerminated, env) = outcome.terminated && !options_.fixed_horizon;
+  results_.flag(Results::kTruncated, env) = outcome.truncated;
   return std::isfinite(results_.reward(env));
 }
 
@@ -74,7 +77,8 @@ void Episodes::step_queued(Worker& worker) {
       const Robot moved = robot(worker, lane, env);
       if ((failed >> lane & 1U) != 0 || !score(worker, moved, env, infos[lane], repeat == 1)) {
         diverged[diverged_count++] = env;
-      } else if (repeat == options_.action_repeat || results_.flag(Results::kTerminated, env)) {
+      } else if (repeat == options_.action_repeat || results_.flag(Results::kTerminated, env) ||
+                 results_.flag(Results::kTruncated, env)) {
         conclude(worker, moved, env, infos[lane]);
       } else {
         infos[going_on] = infos[lane];
@@ -91,7 +95,8 @@ void Episodes::conclude(Worker& worker, const Robot& robot, int env, double* inf
   const bool diverged = results_.flag(Results::kDiverged, env);
   ++progress.steps;
   const bool truncated =
-      diverged || (options_.max_episode_steps > 0 && progress.steps >= options_.max_episode_steps);
+      diverged || results_.flag(Results::kTruncated, env) ||
+      (options_.max_episode_steps > 0 && progress.steps >= options_.max_episode_steps);
   const bool ended = truncated || results_.flag(Results::kTerminated, env);
   const bool restarts = ended && options_.autoreset == Autoreset::kSameStep;
   progress.over = ended ? 1 : 0;

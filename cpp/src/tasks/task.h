@@ -13,16 +13,25 @@
 
 namespace abreast {
 
+// What a task keeps for each thread.
+struct Scratch {
+  virtual ~Scratch() = default;
+  Probe* probe = nullptr;  // in place of readouts
+};
+
 // One environment, after a step or a reset.
 struct Robot {
   const double* operator[](Readout readout) const {
     return readouts.rows[readout] + lane * readouts.stride[readout];
   }
 
-  std::span<const double> qpos, qvel, action;
+  std::span<double> qpos, qvel;
+  std::span<double> action;  // the simulator's ctrl
   const Readouts& readouts;
   int lane;
   double* memory;  // the task's own numbers, kept from step to step
+  Random& random;
+  Scratch* scratch;
 };
 
 // Takes one environment's values in the order in which they were declared.
@@ -39,6 +48,8 @@ class Output {
   void put_clipped(const double* values, std::size_t count, std::array<double, 2> range) {
     for (std::size_t i = 0; i < count; ++i) put(std::min(std::max(values[i], range[0]), range[1]));
   }
+  // Leaves the next values to the caller.
+  double* reserve(std::size_t count) { return (next_ += count) - count; }
 
  private:
   double* next_;
@@ -47,6 +58,14 @@ class Output {
 struct Outcome {
   double reward;
   bool terminated = false;
+  bool truncated = false;
+};
+
+// A part of a task's memory that users may see.
+struct NamedState {
+  std::string name;
+  std::size_t start, size;
+  bool writable;
 };
 
 // A constructor declares what the task reads and writes. The other members run on many threads.
@@ -54,9 +73,19 @@ class Task {
  public:
   virtual ~Task() = default;
 
-  // Adds the start state's noise to qpos0 and to zero velocities.
+  virtual std::unique_ptr<Scratch> make_scratch(const Plan& /*plan*/) const { return nullptr; }
+
+  // An episode begins with these three. The first, which needs `redraws_parameters`, changes the
+  // environment's model. The second adds the start state's noise to qpos0 and to zero velocities.
+  virtual void draw_parameters(Random& /*random*/, ModelData& /*model*/) const {}
   virtual void start(Random& random, std::span<double> qpos, std::span<double> qvel) const = 0;
+  virtual void enter(const Robot& /*robot*/) const {}
+  // Called for a start state or one from set_state(): before its readouts are made, and after.
+  virtual void hold(const Robot& /*robot*/) const {}
+  virtual void begin(const Robot& /*robot*/) const {}
+
   virtual void observe(const Robot& robot, Output observation) const = 0;
+  virtual void observe_for_critic(const Robot& /*robot*/, Output /*observation*/) const {}
   // The infos that a reset gives too.
   virtual void describe(const Robot& /*robot*/, Output /*info*/) const {}
   // Judges the step just taken, and writes the other infos.
@@ -69,7 +98,11 @@ class Task {
   int frame_skip = 1;
   int memory_size = 0;
   std::vector<Readout> readouts;
-  std::vector<ObservationTerm> terms;
+  bool redraws_parameters = false;
+  // If it gives these, actions go to the start of its memory, and prepare() sets ctrl.
+  std::vector<std::array<double, 2>> action_bounds;
+  std::vector<NamedState> states;
+  std::vector<ObservationTerm> terms, critic_terms;
   std::vector<InfoField> infos;  // those of describe() come first
 
  protected:

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from abreast._cli import inspect, plot, run, view
+from abreast._cli import init, inspect, plot, run, view
 from abreast._extras import MissingExtraError
 
-_COMMANDS = {"run": run, "inspect": inspect, "plot": plot, "view": view}
+_COMMANDS = {"run": run, "init": init, "inspect": inspect, "plot": plot, "view": view}
 _MISTAKE = 2
 _INTERRUPTED = 130
 

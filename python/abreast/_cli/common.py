@@ -5,13 +5,16 @@ from __future__ import annotations
 import argparse
 import difflib
 import math
+import os
 from typing import Any
 
 import gymnasium as gym
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("task", metavar="TASK", help="a short name such as Ant, or a full id")
+    parser.add_argument(
+        "task", metavar="TASK", help="a short name such as Ant, a full id, or a task file"
+    )
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +45,8 @@ def resolve_task(name: str) -> tuple[str, dict[str, Any]]:
         spellings = (spec.id, f"{spec.name}-v{spec.version}", spec.name)
         if name.lower() in map(str.lower, spellings):
             return spec.id, {}
+    if name.lower().endswith(".toml") or os.path.isfile(name):
+        return "abreast/Locomotion-v0", {"config": name}
     names = [spec.name for spec in specs]
     near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)
     hint = f"did you mean {near[0]}? " if near else ""

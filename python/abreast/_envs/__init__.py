@@ -17,3 +17,12 @@ for _entry in _core.task_entries():
         reward_threshold=_entry.reward_threshold,
         kwargs={"task": _entry.name},
     )
+
+for _name in ("Locomotion-v0", "Quadruped-v0"):
+    gym.register(
+        f"abreast/{_name}",
+        entry_point="abreast._envs.locomotion:LocomotionEnv",
+        vector_entry_point="abreast._envs.locomotion:LocomotionVectorEnv",
+        max_episode_steps=1000,
+        kwargs={"task": _name},
+    )

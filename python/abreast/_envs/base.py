@@ -36,6 +36,7 @@ class NativeTask:
     metadata: dict[str, Any]
     render_mode: str | None
     _display: Display | None = None
+    _obs_dtype: Any = np.float64
 
     observation_flat: NDArray[Any]
     """The latest observation, on the memory that `step` or `reset` returned."""
@@ -60,14 +61,14 @@ class NativeTask:
         """Returns the observation and action spaces of one environment."""
         self.render_mode = render_mode
         self._camera = {key: settings.pop(key) for key in _CAMERA_KEYWORDS if key in settings}
-        wide = obs_dtype is None or _arguments.is_float64("obs_dtype", obs_dtype)
+        wide = _arguments.is_float64(
+            "obs_dtype", self._obs_dtype if obs_dtype is None else obs_dtype
+        )
         self._batch_shape = batch_shape
         self._structured = structured
         self._simulator_arguments = (*(batch_shape or (1,)), precision, num_threads)
         self._recipe: dict[str, Any] = {
-            "task": task,
-            "model": mirrored.load_model(task, xml_file),
-            "settings": {key: mirrored.native_setting(key, v) for key, v in settings.items()},
+            **self._describe(task, xml_file, settings),
             "float32_observations": not wide,
             "autoreset": autoreset,
             "action_repeat": _arguments.whole_number("action_repeat", action_repeat, 1, 2**31 - 1),
@@ -97,9 +98,20 @@ class NativeTask:
         low, high = np.array(native.action_bounds(), np.float32).reshape(-1, 2).T
         return self._named_space if structured else flat_space, gym.spaces.Box(low, high)
 
+    def _describe(self, task: str, xml_file: Any, settings: dict[str, Any]) -> dict[str, Any]:
+        """The part of the native environment's arguments that depends on the kind of task."""
+        return {
+            "task": task,
+            "model": mirrored.load_model(task, xml_file),
+            "settings": {key: mirrored.native_setting(key, v) for key, v in settings.items()},
+        }
+
+    def _make_native(self, options: _core.SimulatorOptions) -> _core.Environment:
+        return _core.Environment(simulator=options, **self._recipe)
+
     def _build(self) -> _core.Environment:
         options = _arguments.simulator_options(*self._simulator_arguments)
-        native = _core.Environment(simulator=options, **self._recipe)
+        native = self._make_native(options)
         self._native: _core.Environment | None = native
         self._sim: Simulator | None = Simulator.__new__(Simulator)._attach(native.simulator())
         return native

@@ -67,7 +67,8 @@ inline void write_probe(Workspace& w, const Probe& probe) {
     put_row(w, probe, rows + Probe::kPosition, w.origin.x + widen(point.x));
     put_row(w, probe, rows + Probe::kPosition + 1, w.origin.y + widen(point.y));
     put_row(w, probe, rows + Probe::kPosition + 2, w.origin.z + widen(point.z));
-    put_rows(w, probe, rows + Probe::kVelocity, velocity_at(w, probe.feet[foot].link, point).linear);
+    put_rows(w, probe, rows + Probe::kVelocity,
+             velocity_at(w, probe.feet[foot].link, point).linear);
   }
 }
 

@@ -1,0 +1,4 @@
+abreast_add_module(control
+  SOURCES action_stage.cpp attitude_filter.cpp observer.cpp settings.cpp
+  LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+set_source_files_properties(settings.cpp PROPERTIES COMPILE_OPTIONS -O1)

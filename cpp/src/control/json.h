@@ -1,0 +1,31 @@
+// Settings as JSON, for the files that read or write them.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "abreast/control.h"
+
+namespace abreast {
+
+void to_json(nlohmann::json& json, const TermSettings& term);
+void from_json(const nlohmann::json& json, TermSettings& term);
+void to_json(nlohmann::json& json, const ControlSettings& settings);
+void from_json(const nlohmann::json& json, ControlSettings& settings);
+
+// Throws std::invalid_argument for text that is not these settings in this version.
+template <class Settings>
+Settings parse_settings(std::string_view text, int version) {
+  try {
+    const nlohmann::json json = nlohmann::json::parse(text);
+    if (json.at("version") != version) {
+      throw std::invalid_argument("the settings have format version " + json["version"].dump() +
+                                  ", which this release cannot read: upgrade Abreast");
+    }
+    return json.get<Settings>();
+  } catch (const nlohmann::json::exception& error) {
+    throw std::invalid_argument(std::string("the settings cannot be read: ") + error.what());
+  }
+}
+
+}  // namespace abreast

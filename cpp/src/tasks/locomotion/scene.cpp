@@ -1,0 +1,141 @@
+#include "tasks/locomotion/scene.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+#include "formats/amendment.h"
+#include "tasks/locomotion/anatomy.h"
+
+namespace abreast {
+namespace {
+
+constexpr int kMostTerrainPoints = 1024;  // along one side
+
+XmlElement& add(XmlElement& parent, const char* tag) { return parent.add(tag, {}); }
+
+// The element that takes the new attributes and children of those whose `key` is `value`.
+XmlElement& edit(XmlElement& amendment, const char* tag, const char* key,
+                 const std::string& value) {
+  XmlElement& change = add(amendment, "edit").set("tag", tag);
+  if (!value.empty()) change.set("key", key).set("value", value);
+  return add(change, tag);
+}
+
+bool has_ground(const ModelData& model) {
+  return std::ranges::any_of(model.pairs, [&](const ContactPair& pair) {
+    const Geom& geom = model.geoms[pair.geom1];
+    return geom.type <= GeomType::kHeightField;
+  });
+}
+
+void add_floor(const ModelData& model, XmlElement& amendment) {
+  std::string name = "floor";
+  while (std::ranges::find(model.geoms, name, &Geom::name) != model.geoms.end()) name += "_";
+  XmlElement& world = add(amendment, "worldbody");
+  // With every bit of both masks, it meets each geom that meets anything.
+  add(world, "geom")
+      .set("name", name)
+      .set("type", "plane")
+      .set("size", "0 0 1")
+      .set("pos", "0 0 0")
+      .set("contype", "2147483647")
+      .set("conaffinity", "2147483647")
+      .set("condim", "3")
+      .set("group", "0")
+      .set("rgba", "0.6 0.62 0.65 1");
+  add(world, "light").set("type", "directional").set("pos", "0 0 3");
+}
+
+void free_the_base(const ModelData& model, XmlElement& amendment) {
+  locomotion::require(!model.joints.empty(), "the robot has no joints");
+  const Body& base = model.bodies[model.bodies[model.joints.front().body].root];
+  locomotion::require(base.joint_count == 0, "the base " + quote(base.name) +
+                                                 " has joints to the world; give it a <freejoint/> "
+                                                 "in their place");
+  add(edit(amendment, "body", "name", base.name), "freejoint");
+  add(amendment, "erase").set("tag", "keyframe");
+}
+
+void replace_actuators(const ModelData& model, const LocomotionSettings& settings,
+                       XmlElement& amendment) {
+  for (const char* tag : {"actuator", "general", "motor", "position", "velocity", "damper",
+                          "actuatorpos", "actuatorvel", "actuatorfrc"}) {
+    add(amendment, "erase").set("tag", tag);
+  }
+  add(amendment, "strip").set("tag", "key").set("attribute", "ctrl");
+  add(amendment, "strip").set("tag", "option").set("attribute", "actuatorgroupdisable");
+  XmlElement motors{"actuator", {}};
+  for (const JointControl& control : settings.control.joints) {
+    const Dof& dof = model.dofs[locomotion::scalar_joint(model, control.name).dof_address];
+    // The old actuators may have added to these, and may have had a limit at the joint.
+    edit(amendment, "joint", "name", control.name)
+        .set("armature", dof.armature)
+        .set("damping", dof.damping)
+        .set("actuatorfrclimited", "false");
+    XmlElement& motor = add(motors, "general").set("name", control.name).set("joint", control.name);
+    if (control.effort_limit < kUnlimited) {
+      motor.set("forcelimited", "true")
+          .set("forcerange", std::array{-control.effort_limit, control.effort_limit});
+    }
+    if (settings.control.mode == ActionMode::kTorque) continue;
+    motor.set("biastype", "affine")
+        .set("gainprm", control.stiffness)
+        .set("biasprm", std::array{0.0, -control.stiffness, -control.damping});
+  }
+  amendment.children.push_back(std::move(motors));
+  for (const auto& [name, armature] : settings.robot.armature) {
+    locomotion::scalar_joint(model, name);
+    edit(amendment, "joint", "name", name).set("armature", armature);
+  }
+}
+
+// The plane becomes a height field, so that it keeps its name, its looks and its contact pairs.
+void roughen(const ModelData& model, const LocomotionSettings::Terrain& terrain,
+             XmlElement& amendment) {
+  const auto plane = std::ranges::find(model.geoms, GeomType::kPlane, &Geom::type);
+  locomotion::require(plane != model.geoms.end(),
+                      "terrain roughness needs a plane to roughen, and this scene has its own "
+                      "height field");
+  const double cells = std::round(terrain.size / terrain.spacing);
+  locomotion::require(cells >= 1 && cells < kMostTerrainPoints,
+                      "the terrain's size must be from 1 to " +
+                          std::to_string(kMostTerrainPoints - 1) + " times its spacing");
+  const int points = static_cast<int>(cells) + 1;
+  Random random = Random::from_seed(terrain.seed, 0);
+  std::string heights;
+  for (int i = 0; i < points * points; ++i) heights += std::to_string(random.bits() % 256) + " ";
+  add(add(amendment, "asset"), "hfield")
+      .set("name", "rough_terrain")
+      .set("nrow", points)
+      .set("ncol", points)
+      .set("size", std::array{terrain.size / 2, terrain.size / 2, terrain.roughness, 1.0})
+      .set("elevation", std::move(heights));
+  const bool named = !plane->name.empty();
+  edit(amendment, "geom", named ? "name" : "type", named ? plane->name : "plane")
+      .set("type", "hfield")
+      .set("hfield", "rough_terrain");
+}
+
+}  // namespace
+
+Model stand_on_ground(const Model& model) {
+  const ModelData& data = model.data();
+  const bool floats = std::ranges::count(data.joints, JointType::kFree, &Joint::type) > 0;
+  XmlElement amendment{"amendment", {}};
+  if (!floats) free_the_base(data, amendment);
+  if (!has_ground(data)) add_floor(data, amendment);
+  return amendment.children.empty() ? model : amend(model, amendment);
+}
+
+Model locomotion::make_scene(const Model& robot, const LocomotionSettings& settings) {
+  const Model standing = stand_on_ground(robot);
+  XmlElement amendment{"amendment", {}};
+  replace_actuators(standing.data(), settings, amendment);
+  add(amendment, "option")
+      .set("timestep", settings.physics.timestep)
+      .set("integrator", settings.physics.integrator);
+  if (settings.terrain.roughness > 0) roughen(standing.data(), settings.terrain, amendment);
+  return amend(standing, amendment);
+}
+
+}  // namespace abreast

@@ -1,0 +1,35 @@
+// LocomotionSettings from text.
+#include "abreast/locomotion.h"
+#include "control/json.h"
+
+namespace abreast {
+
+using Settings = LocomotionSettings;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Robot, imu, height, pose, armature)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Physics, timestep, integrator)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Terrain, roughness, size, spacing, seed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Commands, forward, sideways, turning, interval,
+                                   standing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Rewards, weights, tracking_width, air_time, soft_limit,
+                                   floor, gait_offsets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Terminations, tilt, height, joint_overshoot,
+                                   joint_speed, contacts, grace)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Start, position, yaw, tilt, velocity, angular_velocity,
+                                   joint_positions, joint_velocities, drop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Randomisation, mass, inertia, payload, damping,
+                                   armature, joint_friction, stiffness_gain, damping_gain,
+                                   motor_strength, friction, center_of_mass, gravity,
+                                   actuator_delay, sensor_delay, push_interval, push_velocity)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::SensorErrors, orientation, angular_velocity,
+                                   acceleration, joint_positions, joint_velocities, joint_efforts,
+                                   foot_forces)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, control, critic_terms, scan_points, robot, physics,
+                                   terrain, commands, rewards, terminations, start, randomisation,
+                                   noise, bias)
+
+LocomotionSettings LocomotionSettings::from_json(std::string_view text) {
+  return parse_settings<Settings>(text, 1);
+}
+
+}  // namespace abreast

@@ -1,0 +1,126 @@
+"""Write a locomotion task for a robot's URDF or MJCF file, and try it."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from abreast._cli import common
+from abreast._locomotion.completion import CompleteTask
+from abreast._locomotion.task_file import TaskFile
+from abreast._locomotion.writing import task_text
+
+_TRIAL_ROBOTS, _TRIAL_STEPS = 64, 100
+_SAGGED = 0.8  # of the standing height
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", type=Path, help="a URDF or MJCF file")
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("task.toml"), help="default: task.toml"
+    )
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+    parser.add_argument(
+        "--package-dir",
+        action="append",
+        type=_package,
+        default=[],
+        metavar="NAME=FOLDER",
+        help="where a URDF file's package://NAME is",
+    )
+    common.add_seed(parser)
+    common.add_json(parser)
+
+
+def _package(text: str) -> tuple[str, str]:
+    name, _, folder = text.partition("=")
+    if not name or not folder:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=FOLDER")
+    return name, folder
+
+
+def execute(options: argparse.Namespace) -> None:
+    output: Path = options.output
+    if not options.model.is_file():
+        raise ValueError(f"there is no file {options.model}")
+    if not output.absolute().parent.is_dir():
+        raise ValueError(f"there is no folder {output.parent}")
+    if output.exists() and output.samefile(options.model):
+        raise ValueError(f"{output} is the robot file; choose another name for the task")
+    if output.exists() and not options.force:
+        raise ValueError(f"{output} exists; pass --force to replace it")
+    config = {"robot": {"file": options.model, "package_dirs": dict(options.package_dir)}}
+    task = CompleteTask(TaskFile(config))
+    robot = task.values["robot"]
+    figures = {
+        "file": str(output),
+        "joints": len(task.joints),
+        "feet": robot["feet"],
+        "mass": float(task.robot.masses.sum()),
+        "height": robot["height"],
+        "pose": task.pose_origin,
+        "standing": _share_standing(task, options.seed),
+    }
+    robot["file"] = _seen_from(output, robot["file"])
+    robot["package_dirs"] = {k: _seen_from(output, v) for k, v in robot["package_dirs"].items()}
+    _write(output, task_text(task))
+    print(json.dumps(figures) if options.json else _describe(figures))
+
+
+def _seen_from(output: Path, path: str) -> str:
+    """Relative if the two are near enough to be moved together."""
+    place = Path(path).parent.resolve() / Path(path).name
+    relative = Path(os.path.relpath(place, output.absolute().parent.resolve()))
+    near = (
+        relative.parts.count("..") <= 2
+        and len(Path(os.path.commonpath([place, output.resolve()])).parts) > 2
+    )
+    return (relative if near or ".." not in relative.parts else place).as_posix()
+
+
+def _write(output: Path, text: str) -> None:
+    """A write that fails leaves an earlier file whole."""
+    draft = output.with_name(f".{output.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(output)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _share_standing(task: CompleteTask, seed: int) -> float:
+    """Of robots under zero actions, with all the randomisation."""
+    config = {**task.values, "critic": {"base_height": {}}}
+    envs = gym.make_vec("abreast/Locomotion-v0", _TRIAL_ROBOTS, config=config)
+    envs.reset(seed=seed)
+    fell = np.zeros(_TRIAL_ROBOTS, bool)
+    for _ in range(_TRIAL_STEPS):
+        _, _, terminated, truncated, info = envs.step(np.zeros((_TRIAL_ROBOTS, len(task.joints))))
+        fell |= terminated | truncated
+    envs.close()
+    tall = info["critic_obs"][:, 0] >= _SAGGED * task.values["robot"]["height"]
+    return float(np.mean(tall & ~fell))
+
+
+def _describe(figures: dict[str, Any]) -> str:
+    lines = [
+        f"Wrote {figures['file']}: {figures['joints']} joints, {figures['mass']:.1f} kg, "
+        f"standing {figures['height']:g} m high",
+        f"Feet: {', '.join(figures['feet'])}",
+        f"Pose: {figures['pose']}",
+        f"{figures['standing']:.0%} stay on their feet for {_TRIAL_STEPS} steps of zero actions",
+    ]
+    if figures["standing"] < 0.9:
+        biped = len(figures["feet"]) <= 2
+        lines.append(
+            "A biped needs a policy to keep its balance"
+            if biped
+            else "Check robot.feet and robot.pose, or raise action.stiffness"
+        )
+    return "\n".join(lines)
