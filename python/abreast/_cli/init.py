@@ -17,6 +17,7 @@ from abreast._locomotion.task_file import TaskFile
 from abreast._locomotion.writing import task_text
 
 _TRIAL_ROBOTS, _TRIAL_STEPS = 64, 100
+_ENOUGH = 0.95
 _SAGGED = 0.8  # of the standing height
 
 
@@ -57,6 +58,7 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(f"{output} exists; pass --force to replace it")
     config = {"robot": {"file": options.model, "package_dirs": dict(options.package_dir)}}
     task = CompleteTask(TaskFile(config))
+    standing, stiffening = _make_it_stand(task, options.seed)
     robot = task.values["robot"]
     figures = {
         "file": str(output),
@@ -65,7 +67,8 @@ def execute(options: argparse.Namespace) -> None:
         "mass": float(task.robot.masses.sum()),
         "height": robot["height"],
         "pose": task.pose_origin,
-        "standing": _share_standing(task, options.seed),
+        "stiffening": stiffening,
+        "standing": standing,
     }
     robot["file"] = _seen_from(output, robot["file"])
     robot["package_dirs"] = {k: _seen_from(output, v) for k, v in robot["package_dirs"].items()}
@@ -94,6 +97,22 @@ def _write(output: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _make_it_stand(task: CompleteTask, seed: int) -> tuple[float, float]:
+    """Raises the gains if only that keeps it standing. Returns the share standing, and the factor."""
+    action = task.values["action"]
+    original = {key: action[key] for key in ("stiffness", "damping")}
+    first = _share_standing(task, seed)
+    if first >= _ENOUGH or len(task.values["robot"]["feet"]) <= 2:
+        return first, 1.0
+    for factor in (1.5, 2.0, 3.0):
+        for key, gains in original.items():
+            action[key] = {name: round(factor * gain, 6) for name, gain in gains.items()}
+        if (share := _share_standing(task, seed)) >= _ENOUGH:
+            return share, factor
+    action.update(original)
+    return first, 1.0
+
+
 def _share_standing(task: CompleteTask, seed: int) -> float:
     """Of robots under zero actions, with all the randomisation."""
     config = {**task.values, "critic": {"base_height": {}}}
@@ -116,7 +135,9 @@ def _describe(figures: dict[str, Any]) -> str:
         f"Pose: {figures['pose']}",
         f"{figures['standing']:.0%} stay on their feet for {_TRIAL_STEPS} steps of zero actions",
     ]
-    if figures["standing"] < 0.9:
+    if figures["stiffening"] > 1:
+        lines.append(f"For that, the gains were raised {figures['stiffening']:g} times")
+    if figures["standing"] < _ENOUGH:
         biped = len(figures["feet"]) <= 2
         lines.append(
             "A biped needs a policy to keep its balance"

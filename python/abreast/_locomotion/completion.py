@@ -15,8 +15,6 @@ from abreast._locomotion.checks import UNLIMITED, MistakeError, nearest
 from abreast._locomotion.robot import Joint, Robot
 from abreast._locomotion.task_file import TaskFile
 
-# A motor's stiffness is this many times the load: weight times height, shared among the feet.
-_STIFFNESS_ON_POINTS, _STIFFNESS_ON_SOLES = 4.0, 1.5
 _DAMPING_TIME = 0.025  # s: damping over stiffness
 _ARMATURE_TIME = 0.016  # s: the root of armature over stiffness
 _LONGEST_TIMESTEP = 0.004
@@ -117,7 +115,7 @@ class CompleteTask:
 
     def _choose_motors(self) -> None:
         height, load = self.values["robot"]["height"], self._load_per_foot
-        firmness = _STIFFNESS_ON_SOLES if self._legs[0].flat_footed else _STIFFNESS_ON_POINTS
+        firmness = stance.firmness(self.robot, self._legs, self.values["robot"]["pose"], height)
         by_torque = self.values["action"]["mode"] == "torque"
 
         def lever(joint: Joint) -> float:
@@ -129,7 +127,7 @@ class CompleteTask:
 
         def fitting_stiffness(joint: Joint) -> float:
             return _rounded(
-                min(firmness * load / lever(joint), 4 * efforts[joint.name]) / lever(joint)
+                min(firmness * load / lever(joint), 6 * efforts[joint.name]) / lever(joint)
             )
 
         def damping(joint: Joint) -> float:

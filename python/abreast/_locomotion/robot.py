@@ -29,6 +29,7 @@ class Joint:
     body: int
     address: int
     slides: bool
+    anchor: Array
     axis: Array
     low: float
     high: float
@@ -88,6 +89,7 @@ class Robot:
             body=int(field("body")[0]),
             address=int(field("qpos_address")[0]),
             slides=field("type")[0] == _SLIDE,
+            anchor=np.array(field("anchor")),
             axis=np.array(field("axis")),
             low=field("range")[0],
             high=field("range")[1],

@@ -87,7 +87,7 @@ WEIGHTS = {
 
 SECTIONS: dict[str, dict[str, Key]] = {
     "robot": {
-        "file": Key(checks.text, None, "from this file's folder"),
+        "file": Key(checks.text, None, "a relative path starts at this file's folder"),
         "package_dirs": Key(checks.by_name(checks.text), {}, ""),
         "self_collision": Key(checks.switch, False, ""),
         "joints": Key(_SOME_NAMES, None, "in the order of actions"),

@@ -14,6 +14,9 @@ Pose = dict[str, float]
 
 _STANDING_WORDS = ("home", "stand", "half_sitting", "knees_bent", "default", "nominal", "init")
 _JOINTS_FOR_A_FLAT_FOOT = 5
+_LEAST_FIRMNESS = 4.0
+_MOST_SAG = 0.08  # of the height
+_TIPPING_SAFETY = 3.0
 
 
 @dataclass
@@ -53,6 +56,31 @@ def foot_name(robot: Robot, leg: Leg) -> str:
     if not (name := names[1] if on_shin else names[0] or names[1]):
         raise ValueError(f"{robot.path}: give each foot's body or geom a name")
     return name
+
+
+def firmness(robot: Robot, legs: list[Leg], pose: Pose, height: float) -> float:
+    """The motors' stiffness that holds this pose, over the weight on one foot times the height.
+
+    A leg is a vertical spring: its compliance is the sum of its joints' squared levers, over their
+    stiffness. It must not sag much, and a narrow stance must be firm enough not to tip over.
+    """
+    if len(legs) < 3:
+        return 1.5 if legs[0].flat_footed else _LEAST_FIRMNESS
+    frames = robot.frames(robot.qpos(pose)[None])
+    feet = robot.geom_centres(frames, [leg.geom for leg in legs])[0]
+
+    def lever(joint: Joint, foot: Array) -> float:
+        origin, axes = frames[0][0, joint.body], frames[1][0, joint.body]
+        arm = foot - origin - axes @ joint.anchor
+        return 0.0 if joint.slides else float(np.cross(axes @ joint.axis, arm)[2])
+
+    levers = max(
+        sum(lever(joint, foot) ** 2 for joint in leg.joints)
+        for leg, foot in zip(legs, feet, strict=True)
+    )
+    width = max(feet[:, :2].std(axis=0).min(), height / 10)
+    needed = levers * max(1 / (_MOST_SAG * height**2), _TIPPING_SAFETY / width**2)
+    return float(max(_LEAST_FIRMNESS, needed))
 
 
 def standing_pose(robot: Robot) -> tuple[Pose, str]:
@@ -120,22 +148,24 @@ def _crouch(robot: Robot) -> Pose:
     pose = {**rest, **_first_bend(legs, rest, frames[1][0], targets - targets.mean(axis=0))}
     if limited[:, 2].mean() < targets[:, 2].mean() - 1e-3:
         return pose  # Its legs stick out sideways, and only their limits bend them down.
+    for leg, target in zip(legs, targets, strict=True):
+        if len(leg.joints) > 1 and not leg.flat_footed:
+            hip, knee = frames[0][0, [joint.body for joint in leg.joints[-2:]]]
+            length = np.linalg.norm(knee - hip) + np.linalg.norm(target - knee)
+            if hip[2] - target[2] < 0.6 * length:  # At zero it is folded, not hanging.
+                target[[0, 2]] = hip[0], hip[2] - length
     hips = np.mean([frames[0][0, leg.joints[0].body, 2] for leg in legs if leg.joints])
     share = 0.94 if legs[0].flat_footed else 0.76
     targets[:, 2] = hips + share * (targets[:, 2].max() - hips)
-    targets[:, :2] += robot.centre_of_mass(frames)[0, :2] - _support(robot, frames, legs)[:2]
+    middle = _support(robot, frames, legs) if legs[0].flat_footed else targets.mean(axis=0)
+    targets[:, :2] += robot.centre_of_mass(frames)[0, :2] - middle[:2]
     return _reach(robot, legs, pose, targets, frames[1][0, robot.geom_bodies[feet]])
 
 
 def _support(robot: Robot, frames: tuple[Array, Array], legs: list[Leg]) -> Array:
-    """The middle of the feet. A flat foot may be made of several geoms."""
-    bodies = robot.geom_bodies
-    geoms = [
-        geom
-        for leg in legs
-        for geom in robot.geoms
-        if geom == leg.geom or (leg.flat_footed and bodies[geom] == bodies[leg.geom])
-    ]
+    """The middle of flat feet, each of which may be made of several geoms."""
+    soles = robot.geom_bodies[[leg.geom for leg in legs]]
+    geoms = [geom for geom in robot.geoms if robot.geom_bodies[geom] in soles]
     middle: Array = robot.geom_centres(frames, geoms)[0].mean(axis=0)
     return middle
 
