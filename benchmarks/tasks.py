@@ -15,7 +15,7 @@ import mujoco.batch
 import numpy as np
 
 from abreast import _core
-from abreast._timing import Side, race, speed_ratio
+from abreast._speed import Side, race, speed_ratio
 
 TASKS = ["Ant", "HalfCheetah", "Hopper", "Humanoid", "Walker2d"]
 NUM_ENVS = 1024

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,11 +18,24 @@ SUBSTEPS = 5
 """The time steps in one compared step."""
 
 _EPISODE_STEPS = 60
+_WILDEST_SPEED = 1e4
 Floats = NDArray[np.float64]
 
 
 def import_mujoco() -> Any:
     return require("mujoco", "mujoco", "comparing with MuJoCo")
+
+
+@contextlib.contextmanager
+def quiet_mujoco() -> Iterator[None]:
+    """MuJoCo would otherwise write its warnings to a log file in the working folder."""
+    mujoco = import_mujoco()
+    before = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda _: None)
+    try:
+        yield
+    finally:
+        mujoco.set_mju_user_warning(before)
 
 
 def converge(mj_model: Any) -> None:
@@ -78,9 +93,12 @@ def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> 
     def read(*names: str) -> dict[str, Floats]:
         return {name: getattr(data, name).copy() for name in names}
 
-    for step in range(count):
-        episode, age = divmod(step, _EPISODE_STEPS)
-        if age == 0:
+    episode, age = -1, _EPISODE_STEPS
+    while len(rows) < count:
+        if age == _EPISODE_STEPS:
+            episode, age = episode + 1, 0
+            if episode > 2 * count:
+                raise ValueError("this model is unstable in MuJoCo too: try a smaller timestep")
             # A keyframe that does not exist gives qpos0.
             mujoco.mj_resetDataKeyframe(mj_model, data, 0)
             mujoco.mj_integratePos(mj_model, data.qpos, rng.normal(size=mj_model.nv), 0.01)
@@ -92,11 +110,17 @@ def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> 
         before = read(*inputs)
         mujoco.mj_forward(mj_model, data)
         derived = read("qacc", "xpos", "xquat", "sensordata")
-        convex.append(_has_convex_contact(mj_model, data))
+        met_convex = _has_convex_contact(mj_model, data)
         for _ in range(SUBSTEPS):
             mujoco.mj_step(mj_model, data)
-            convex[-1] |= _has_convex_contact(mj_model, data)
+            met_convex |= _has_convex_contact(mj_model, data)
+        # A run that is blowing up says nothing about either engine.
+        if data.warning.number.any() or np.abs(data.qvel).max(initial=0) > _WILDEST_SPEED:
+            age = _EPISODE_STEPS
+            continue
+        age += 1
         rows.append((before, derived, read("qpos", "qvel")))
+        convex.append(met_convex)
 
     stacked = [
         {name: np.array([row[name] for row in part]) for name in part[0]}

@@ -30,7 +30,7 @@ def is_float64(name: str, dtype: Any) -> bool:
         known = None
     if known not in ("float32", "float64"):
         raise ValueError(f"{name} must be 'float32' or 'float64', not {dtype!r}")
-    return known == "float64"
+    return bool(known == "float64")
 
 
 def simulator_options(num_envs: Any, precision: Any, num_threads: Any) -> _core.SimulatorOptions:

@@ -7,10 +7,17 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from abreast._cli import init, inspect, plot, run, view
+from abreast._cli import check, init, inspect, plot, run, view
 from abreast._extras import MissingExtraError
 
-_COMMANDS = {"run": run, "init": init, "inspect": inspect, "plot": plot, "view": view}
+_COMMANDS = {
+    "run": run,
+    "check": check,
+    "init": init,
+    "inspect": inspect,
+    "plot": plot,
+    "view": view,
+}
 _MISTAKE = 2
 _INTERRUPTED = 130
 

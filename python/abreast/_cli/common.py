@@ -25,6 +25,24 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
 
 
+def add_package_dirs(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--package-dir",
+        action="append",
+        default=[],
+        type=_package_dir,
+        metavar="NAME=FOLDER",
+        help="where package://NAME/ lies, if that is not near the file",
+    )
+
+
+def _package_dir(text: str) -> tuple[str, str]:
+    name, _, folder = text.partition("=")
+    if not name or not folder:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=FOLDER")
+    return name, folder
+
+
 def _seed(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
