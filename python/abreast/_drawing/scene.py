@@ -122,7 +122,9 @@ def _furnish(mujoco: Any, spec: Any) -> None:
     grounds = mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD
     bare = [geom for geom in spec.geoms if geom.type in grounds and not geom.material]
     for geom in bare:
-        geom.material = tiles.name
+        geom.material, geom.rgba = tiles.name, [1, 1, 1, 1]
+    # Software OpenGL speckles the floor at the shadow map's edge, so that is moved far away.
+    spec.visual.map.shadowclip = max(spec.visual.map.shadowclip, 6)
     # A file that gives its floor no looks was not lit for a floor either.
     if bare or not spec.lights:
         _light(mujoco, spec)
@@ -133,7 +135,5 @@ def _light(mujoco: Any, spec: Any) -> None:
         light.active = False
     spec.visual.headlight.ambient = [0.3, 0.3, 0.3]
     spec.visual.headlight.diffuse = [0.4, 0.4, 0.4]
-    spec.visual.quality.shadowsize = 2048
-    # From straight above: a slanted one speckles the floor at the edge of the shadow map.
     sun = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
     spec.worldbody.add_light(type=sun, dir=[0, 0, -1], diffuse=[0.55, 0.55, 0.55])

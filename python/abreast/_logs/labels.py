@@ -21,7 +21,7 @@ _QUATERNION = _axes("q", "wxyz", "1")
 _SPIN = _axes("w", "xyz", "rad/s")
 _POSITIONS = (_axes("", "xyz", "m") + _QUATERNION, _QUATERNION, [("", "m")], [("", "rad")])
 _VELOCITIES = (_axes("v", "xyz", "m/s") + _SPIN, _SPIN, [("", "m/s")], [("", "rad/s")])
-_EFFORT_UNITS = {"m/s": "N", "rad/s": "N m"}
+EFFORT_UNITS = {"m/s": "N", "rad/s": "N m"}
 
 # Gymnasium's terms that have these values for each body but the world.
 _PER_BODY = {
@@ -48,7 +48,6 @@ class TaskLabels:
         """`task` is an unwrapped environment of ours."""
         model = task.sim.model
         self._name = task._recipe["task"]
-        self._units = getattr(task, "_units", {})
         self._bodies = _named(model.body_names, "body")[1:]
         fields = model._fields()
         self._actuators = _named(_actuator_names(model, fields), "actuator")
@@ -62,18 +61,18 @@ class TaskLabels:
         known: dict[str, Labels | str] = {"qpos": self._qpos, "qvel": self._qvel, "ctrl": controls}
         return {**known, "mocap_pos": "m", "mocap_quat": "1"}[name]
 
-    def action(self, size: int) -> Labels | str:
-        unit = self._units.get("action", "1")
-        return [(name, unit) for name in self._actuators] if size == len(self._actuators) else unit
+    def action(self) -> Labels | str:
+        return [(name, "1") for name in self._actuators]
+
+    def critic_observation(self, term: str) -> Labels | str:
+        return ""
 
     def observation(self, term: str, size: int) -> Labels | str:
-        if term in self._units:
-            return str(self._units[term])
         if term in _PER_BODY:
             return [label for body in self._bodies for label in _of(body, _PER_BODY[term])]
         if term in _POINTS:
             return _axes("", "xyz"[:size], "m") if size <= 3 else "m"
-        efforts = [(name, _EFFORT_UNITS[unit]) for name, unit in self._qvel]
+        efforts = [(name, EFFORT_UNITS[unit]) for name, unit in self._qvel]
         # The arms leave out the last joints, which place the goal; the others leave out the first.
         arm = self._name.startswith(("Reacher", "Pusher"))
         part = slice(size) if arm else slice(-size, None)

@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 
 from abreast._drawing.scene import copy_state
 from abreast._envs.base import NativeTask
+from abreast._envs.locomotion import LocomotionEnv, LocomotionVectorEnv
 from abreast._extras import require
 from abreast._layout import Layout
 from abreast._logs import FORMAT, VERSION
 from abreast._logs.labels import Labels, TaskLabels, attributes
+from abreast._logs.locomotion import LocomotionLabels
 from abreast._logs.model import store_model
 from abreast._logs.table import FILE_OPTIONS, Column, Table
 
@@ -32,7 +34,10 @@ class Recorder:
         self._chosen = chosen
         self._batched = isinstance(env, VectorEnv)
         self._task = env.unwrapped if isinstance(env.unwrapped, NativeTask) else None
-        self._labels = TaskLabels(self._task) if self._task else None
+        walks = isinstance(self._task, LocomotionEnv | LocomotionVectorEnv)
+        labels = LocomotionLabels if walks else TaskLabels
+        self._labels = labels(self._task) if self._task else None
+        self._critic: Layout | None = getattr(self._task, "critic_layout", None)
         mode = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
         self._autoreset = AutoresetMode(mode) if self._batched else AutoresetMode.DISABLED
         self._ended = np.zeros(len(chosen), bool)
@@ -42,7 +47,7 @@ class Recorder:
         for flag in _FLAGS:
             self._declare(flag, (), bool, "1")
         if self._task:
-            self._declare_state(self._task)
+            self._declare_task(self._task)
 
     def record_reset(self, observation: Any, info: Mapping[str, Any], mask: Any) -> None:
         first = np.ones_like(self._ended) if mask is None else self._pick(mask).astype(bool)
@@ -77,9 +82,9 @@ class Recorder:
 
     def _append(self, observation: Any, info: Mapping[str, Any], row: dict[str, Any]) -> None:
         row |= {name: self._pick(leaf) for name, leaf in self._split("observation", observation)}
-        if isinstance(info.get("critic_obs"), np.ndarray):
-            row["critic_observation"] = values = self._pick(info["critic_obs"])
-            self._declare("critic_observation", values.shape[1:], values.dtype, "")
+        if self._critic is not None and "critic_obs" in info:
+            terms = self._critic.unflatten(self._pick(info["critic_obs"]))
+            row.update(_leaves("critic_observation", self._critic, terms))
         if self._task:
             state = copy_state(self._task.sim, self._chosen)
             row |= {f"state/{name}": values for name, values in state.items()}
@@ -130,15 +135,19 @@ class Recorder:
                 self._declare(_name("final_observation", path), leaf.shape, np.float64, units)
         named = task is not None and acted is getattr(task, f"{prefix}action_space")
         for path, leaf in zip(self._actions.paths, self._actions._leaves, strict=True):
-            units = labels.action(leaf.shape[-1]) if labels and named else ""
+            units = labels.action() if labels and named else ""
             # A float64 holds what was passed, whatever the space's dtype, or NaN for no action.
             self._declare(_name("action", path), leaf.shape, np.float64, units)
 
-    def _declare_state(self, task: NativeTask) -> None:
+    def _declare_task(self, task: NativeTask) -> None:
         assert self._labels is not None
         self._declare("state/time", (), np.float64, "s")
         for name, values in copy_state(task.sim, 0).items():
             self._declare(f"state/{name}", values.shape, np.float64, self._labels.state(name))
+        if self._critic is not None:
+            for path, leaf in zip(self._critic.paths, self._critic._leaves, strict=True):
+                units = self._labels.critic_observation(str(path[0]))
+                self._declare(_name("critic_observation", path), leaf.shape, leaf.dtype, units)
 
     def _preamble(self, env: Any) -> bytes:
         image = io.BytesIO()

@@ -98,6 +98,34 @@ def test_every_term_of_every_task_has_a_unit(task, tmp_path):
             assert_array_equal(seen[0, 0], state[0, 0][places])
 
 
+@pytest.mark.parametrize("structured", [False, True])
+def test_locomotion_terms_are_named_and_their_units_undo_the_scale(structured, tmp_path):
+    config = {
+        "actor": {"joint_velocities": {"scale": 0.05, "history": 2}, "command": {}},
+        "critic": {"joint_velocities": {"scale": 0.5}, "foot_forces": {}},
+        "randomisation": {"enabled": False},
+    }
+    own = {"observations": {"mine": lambda view: np.ones((2, 2))}}
+    envs = gym.make_vec("abreast/Quadruped-v0", 2, config=config, structured=structured, **own)
+    roll(RecordLog(envs, tmp_path / "run.h5", [1]), 5).close()
+    with h5py.File(tmp_path / "run.h5") as file:
+        qvel = file["state/qvel"]
+        joint = qvel.attrs["names"][8]
+        for dataset, name, row in [
+            (file["observation/joint_velocities"], joint, -1),
+            (file["observation/joint_velocities"], f"{joint} [t-1]", -2),
+            (file["critic_observation/joint_velocities"], joint, -1),
+        ]:
+            index = list(dataset.attrs["names"]).index(name)
+            factor, unit = dataset.attrs["units"][index].split()
+            assert unit == "rad/s"
+            assert dataset[-1, 0, index] * float(factor) == pytest.approx(qvel[row, 0, 8], 1e-5)
+        assert list(file["observation/command"].attrs["units"]) == ["m/s", "m/s", "rad/s"]
+        assert file["critic_observation/foot_forces"].attrs["names"][0] == "front_left_foot"
+        assert file["observation/mine"].attrs["unit"] == ""
+        assert np.isfinite(file["reward_terms/velocity_tracking"][1:]).all()
+
+
 def test_a_changed_space_loses_the_tasks_units(tmp_path):
     env = NormalizeAction(StackObservation(gym.make("abreast/Hopper-v5"), 2))
     roll(RecordLog(env, tmp_path / "run.h5"), 2).close()

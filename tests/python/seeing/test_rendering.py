@@ -105,11 +105,12 @@ def test_a_bare_robot_is_lit_and_framed_wherever_it_is_even_without_its_meshes(t
 
 
 @pytest.mark.system
-def test_rendering_changes_no_result():
-    drawn, plain = make_vec(2), gym.make_vec("abreast/Hopper-v5", 2)
+@pytest.mark.parametrize("task", ["abreast/Hopper-v5", "abreast/Quadruped-v0"])
+def test_rendering_changes_no_result(task):
+    drawn, plain = gym.make_vec(task, 2, render_mode="rgb_array", **SMALL), gym.make_vec(task, 2)
     for envs in (drawn, plain):
         envs.reset(seed=1)
-        for action in np.random.default_rng(0).uniform(-1, 1, (5, 2, 3)):
+        for action in np.random.default_rng(0).uniform(-1, 1, (3, *envs.action_space.shape)):
             envs.step(action)
             if envs is drawn:
                 envs.render()
