@@ -1,16 +1,13 @@
 #include "physics/narrow/hull.h"
 
-#include <numeric>
 #include <utility>
+
+#include "physics/narrow/hull_faces.h"
 
 namespace abreast::narrow {
 namespace {
 
-using Triangle = std::array<int, 3>;
 using Lists = std::vector<std::vector<int>>;
-
-// Triangles within 0.005 rad of a face's largest triangle belong to that face.
-constexpr double kCosineOfMergeAngle = 1 - 0.005 * 0.005 / 2;
 
 // Directions are sorted into the cells of a grid on each side of a cube.
 constexpr int kCellsAcross = 6;
@@ -60,84 +57,6 @@ Lists adjacent_vertices(size_t vertex_count, const Polygons& polygons) {
   return adjacent;
 }
 
-// The convex outline of `members`, anticlockwise about `normal` (Andrew's monotone chain).
-std::vector<int> outline(const std::vector<Vec3>& vertices, std::vector<int> members,
-                         const Vec3& normal) {
-  const Vec3 right = perpendicular(normal);
-  const Vec3 up = cross(normal, right);
-  const auto place = [&](int vertex) {
-    return std::pair(dot(vertices[vertex], right), dot(vertices[vertex], up));
-  };
-  const auto turns_left = [&](int a, int b, int c) {
-    const auto [ax, ay] = place(a);
-    const auto [bx, by] = place(b);
-    const auto [cx, cy] = place(c);
-    return (bx - ax) * (cy - ay) > (by - ay) * (cx - ax);
-  };
-  std::sort(members.begin(), members.end(), [&](int a, int b) { return place(a) < place(b); });
-  std::vector<int> chain;
-  for (int half = 0; half < 2; ++half) {
-    const size_t start = chain.size();
-    for (const int vertex : members) {
-      while (chain.size() >= start + 2 && !turns_left(chain.end()[-2], chain.back(), vertex)) {
-        chain.pop_back();
-      }
-      chain.push_back(vertex);
-    }
-    chain.pop_back();
-    std::reverse(members.begin(), members.end());
-  }
-  const size_t kept = std::min<size_t>(chain.size(), kMaxFaceCorners);
-  for (size_t i = 0; i < kept; ++i) chain[i] = chain[i * chain.size() / kept];
-  chain.resize(kept);
-  return chain;
-}
-
-struct Patch {
-  std::vector<int> vertices;
-  Vec3 area{};  // along the normal
-};
-
-// Grows patches of nearly coplanar triangles, from the largest triangle down.
-std::vector<Patch> flat_patches(const std::vector<Vec3>& vertices,
-                                const std::vector<Triangle>& triangles) {
-  std::vector<Vec3> areas;
-  Lists triangles_at(vertices.size());
-  for (const auto& [a, b, c] : triangles) {
-    for (const int vertex : {a, b, c}) triangles_at[vertex].push_back(areas.size());
-    areas.push_back(cross(vertices[b] - vertices[a], vertices[c] - vertices[a]));
-  }
-  std::vector<int> seeds(triangles.size());
-  std::iota(seeds.begin(), seeds.end(), 0);
-  std::stable_sort(seeds.begin(), seeds.end(), [&](int a, int b) {
-    return squared_length(areas[a]) > squared_length(areas[b]);
-  });
-
-  std::vector<Patch> patches;
-  std::vector<bool> taken(triangles.size());
-  std::vector<int> last_seed(vertices.size(), -1);
-  for (const int seed : seeds) {
-    if (taken[seed] || squared_length(areas[seed]) == 0) continue;
-    const Vec3 normal = normalized(areas[seed]);
-    Patch& patch = patches.emplace_back();
-    const auto take = [&](int triangle) {
-      taken[triangle] = true;
-      patch.area = patch.area + areas[triangle];
-      for (const int vertex : triangles[triangle]) {
-        if (std::exchange(last_seed[vertex], seed) != seed) patch.vertices.push_back(vertex);
-      }
-    };
-    take(seed);
-    for (size_t next = 0; next < patch.vertices.size(); ++next) {
-      for (const int other : triangles_at[patch.vertices[next]]) {
-        const bool flat = dot(areas[other], normal) >= kCosineOfMergeAngle * length(areas[other]);
-        if (flat && !taken[other]) take(other);
-      }
-    }
-  }
-  return patches;
-}
-
 }  // namespace
 
 IndexLists::IndexLists(const Lists& lists) {
@@ -161,20 +80,17 @@ Topology::Topology(int vertex_count, const Lists& faces, const Lists& inner)
 }
 
 Topology box_topology() {
-  return {8, {{1, 3, 7, 5}, {0, 4, 6, 2}, {2, 6, 7, 3}, {0, 1, 5, 4}, {4, 5, 7, 6}, {0, 2, 3, 1}}};
+  return {8, {{5, 1, 3, 7}, {0, 4, 6, 2}, {6, 7, 3, 2}, {0, 1, 5, 4}, {4, 5, 7, 6}, {1, 0, 2, 3}}};
 }
 
 Hull::Hull(std::vector<Vec3> vertices, const std::vector<Triangle>& triangles)
     : vertices_(std::move(vertices)), neighbours_(adjacent_vertices(vertices_.size(), triangles)) {
   Lists faces;
   Lists members;
-  for (Patch& patch : flat_patches(vertices_, triangles)) {
-    const Vec3 normal = normalized(patch.area);
-    std::vector<int> corners = outline(vertices_, patch.vertices, normal);
-    if (corners.size() < 3) continue;
-    normals_.push_back(normal);
-    faces.push_back(std::move(corners));
-    members.push_back(std::move(patch.vertices));
+  for (HullFace& face : merge_triangles(vertices_, triangles)) {
+    normals_.push_back(face.normal);
+    faces.push_back(std::move(face.corners));
+    members.push_back(std::move(face.members));
   }
   topology_ = Topology(vertices_.size(), faces, members);
 
@@ -187,7 +103,13 @@ Hull::Hull(std::vector<Vec3> vertices, const std::vector<Triangle>& triangles)
 }
 
 int Hull::farthest_vertex(const Vec3& direction) const {
-  return climb(starts_[cell_of(direction)], direction);
+  const int vertex = climb(starts_[cell_of(direction)], direction);
+  if (!topology_.edges_from[vertex].empty() || topology_.faces_at[vertex].empty()) return vertex;
+  // A vertex inside a face gives way to the face's corners.
+  const std::span<const int> corners = topology_.corners[topology_.faces_at[vertex][0]];
+  return *std::max_element(corners.begin(), corners.end(), [&](int a, int b) {
+    return dot(vertices_[a] - vertices_[b], direction) < 0;
+  });
 }
 
 // On a convex surface, a vertex with no higher neighbour is the highest.

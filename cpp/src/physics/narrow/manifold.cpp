@@ -79,11 +79,13 @@ Edges edges_around(const Side& side, const Vec3& outward) {
   return edges;
 }
 
+// The face's corners, clockwise seen from outside.
 void trace_face(const Convex& convex, int face, Polygon& polygon) {
   const auto& [shape, place] = convex;
   if (shape.topology) {
-    for (const int vertex : shape.topology->corners[face]) {
-      polygon.push_back(place.to_outer(shape.vertex(vertex)));
+    const std::span<const int> corners = shape.topology->corners[face];
+    for (auto vertex = corners.rbegin(); vertex != corners.rend(); ++vertex) {
+      polygon.push_back(place.to_outer(shape.vertex(*vertex)));
     }
     return;
   }
@@ -92,21 +94,18 @@ void trace_face(const Convex& convex, int face, Polygon& polygon) {
     Vec3 rim{kCapCosines[corner % 4], kCapCosines[4 - corner % 4], 0};
     for (int quarter = 0; quarter < corner / 4; ++quarter) rim = {-rim.y, rim.x, 0};
     polygon.push_back(
-        place.to_outer({rim.x * shape.half.x, side * rim.y * shape.half.x, side * shape.half.z}));
+        place.to_outer({rim.x * shape.half.x, -side * rim.y * shape.half.x, side * shape.half.z}));
   }
 }
 
-// Adds a contact at each corner of the part of `incident`, padded by `radius`, that is within the
-// margin of a face of `owner`, and over it as seen along `sight`.
-void press_on_face(const Side& owner, const Face& face, Polygon& incident, const Vec3& sight,
+// Adds a contact at up to four corners of `patch` that, padded by `radius`, are within the margin
+// of a face of `owner`. `on_face` is any point of that face.
+void press_on_face(const Side& owner, const Face& face, const Vec3& on_face, Polygon& patch,
                    double radius, double margin, Contacts& contacts) {
-  Polygon outline;
-  trace_face(owner.convex, face.index, outline);
-  const double level = dot(outline[0], face.normal) + radius;
-  clip_to_face(incident, outline, sight);
-  keep_below(incident, face.normal, level + margin);
-  keep_quadrilateral(incident, 0);
-  for (const Vec3& corner : incident) {
+  const double level = dot(on_face, face.normal) + radius;
+  keep_below(patch, face.normal, level + margin);
+  keep_quadrilateral(patch, 0);
+  for (const Vec3& corner : patch) {
     const double distance = dot(corner, face.normal) - level;
     contacts.push_back({distance, corner - face.normal * (radius + distance / 2),
                         owner.is_first ? face.normal : -face.normal});
@@ -127,9 +126,17 @@ bool face_on_face(const Side& pressed, const Side& owner, double margin, Contact
     }
   }
   if (!reference) return false;
-  Polygon polygon;
-  trace_face(pressed.convex, incident->index, polygon);
-  press_on_face(owner, *reference, polygon, -incident->normal, 0, margin, contacts);
+  // Which face is clipped to which decides the patch's first corner, and so the four that stay.
+  Polygon outline;
+  Polygon patch;
+  trace_face(pressed.convex, incident->index, outline);
+  trace_face(owner.convex, reference->index, patch);
+  const Vec3 on_face = patch[0];
+  clip_to_face(patch, outline, incident->normal);
+  for (Vec3& corner : patch) {
+    corner = corner - incident->normal * dot(corner - outline[0], incident->normal);
+  }
+  press_on_face(owner, *reference, on_face, patch, 0, margin, contacts);
   return true;
 }
 
@@ -151,7 +158,10 @@ bool edge_on_face(const Side& pressed, const Side& owner, double margin, Contact
   if (!reference) return false;
   Polygon segment;
   for (const Vec3& end : incident) segment.push_back(end);
-  press_on_face(owner, *reference, segment, reference->normal, pressed.convex.shape.radius, margin,
+  Polygon outline;
+  trace_face(owner.convex, reference->index, outline);
+  clip_to_face(segment, outline, reference->normal);
+  press_on_face(owner, *reference, outline[0], segment, pressed.convex.shape.radius, margin,
                 contacts);
   return true;
 }
@@ -187,6 +197,7 @@ void plane_mesh(const Convex& mesh, double margin, Contacts& contacts) {
     const auto flatter = [](const Face& a, const Face& b) { return a.normal.z < b.normal.z; };
     trace_face(mesh, std::min_element(faces.begin(), faces.end(), flatter)->index, polygon);
   }
+  std::reverse(polygon.begin(), polygon.end());
   const auto lower = [](const Vec3& a, const Vec3& b) { return a.z < b.z; };
   keep_quadrilateral(polygon,
                      std::min_element(polygon.begin(), polygon.end(), lower) - polygon.begin());

@@ -9,10 +9,11 @@ namespace abreast::narrow {
 // Two corners make a segment. There is room for the overlap of any two faces.
 using Polygon = BoundedList<Vec3, 2 * kMaxFaceCorners>;
 
-// Keeps the part of `polygon` where dot(point, outward) <= limit.
+// Keeps the part of `polygon` where dot(point, outward) <= limit. The result begins with what is
+// left of the first edge after its start, so each clip moves the first corner on by one.
 void clip(Polygon& polygon, const Vec3& outward, double limit);
 
-// Keeps the part of `polygon` that lies over `face`, whose corners run anticlockwise about
+// Keeps the part of `polygon` that lies over `face`, whose corners run clockwise about
 // `normal`.
 void clip_to_face(Polygon& polygon, const Polygon& face, const Vec3& normal);
 
