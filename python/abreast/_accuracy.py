@@ -108,10 +108,12 @@ def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> 
             _push(mj_model, data, rng)
         data.time = 0
         before = read(*inputs)
+        _warm_up(mj_model, data)
         mujoco.mj_forward(mj_model, data)
         derived = read("qacc", "xpos", "xquat", "sensordata")
         met_convex = _has_convex_contact(mj_model, data)
         for _ in range(SUBSTEPS):
+            _warm_up(mj_model, data)
             mujoco.mj_step(mj_model, data)
             met_convex |= _has_convex_contact(mj_model, data)
         # A run that is blowing up says nothing about either engine.
@@ -127,6 +129,14 @@ def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> 
         for part in zip(*rows, strict=True)
     ]
     return Rollouts(stacked[0], stacked[1], stacked[2], np.array(convex))
+
+
+def _warm_up(mj_model: Any, data: Any) -> None:
+    """On elliptic cones MuJoCo stops up to 1e-8 short, unless it starts again from its answer."""
+    mujoco = import_mujoco()
+    for _ in range(2 if mj_model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC else 0):
+        mujoco.mj_forward(mj_model, data)
+        data.qacc_warmstart = data.qacc
 
 
 def _push(mj_model: Any, data: Any, rng: np.random.Generator) -> None:

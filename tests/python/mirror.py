@@ -47,8 +47,8 @@ def visited_states(reference, count, rng):
     return [np.array(part) for part in zip(*states[:count], strict=True)]
 
 
-def compare_steps(task, precision, count=1000, **keywords):
-    """Errors by quantity, over two consecutive steps from each of `count` states.
+def compare_steps(task, count=1000, precisions=("float32", "float64"), **keywords):
+    """Errors by precision and quantity, over two consecutive steps from each of `count` states.
 
     The second step shows what a task carries over, such as Gymnasium's stale body positions. Before
     it, both engines get MuJoCo's state and nothing else, so that each error is that of one step.
@@ -56,10 +56,8 @@ def compare_steps(task, precision, count=1000, **keywords):
     rng = np.random.default_rng(0)
     reference = reference_env(task, **keywords)
     qpos, qvel = visited_states(reference, count, rng)
-    envs = gym.make_vec(
-        f"abreast/{task}-v5", count, precision=precision, autoreset_mode="Disabled", **keywords
-    )
-    actions = [random_actions(rng, envs.action_space) for _ in range(2)]
+    space = gym.vector.utils.batch_space(reference.action_space, count)
+    actions = [random_actions(rng, space) for _ in range(2)]
 
     expected = [defaultdict(list), defaultdict(list)]
     for i in range(count):
@@ -71,8 +69,17 @@ def compare_steps(task, precision, count=1000, **keywords):
             for key, value in (state | outputs | info).items():
                 values[key].append(value)
 
+    keywords["autoreset_mode"] = "Disabled"
+    errors = {}
+    for precision in precisions:
+        envs = gym.make_vec(f"abreast/{task}-v5", count, precision=precision, **keywords)
+        envs.set_state(qpos, qvel)
+        errors[precision] = _errors(envs, actions, expected)
+    return errors
+
+
+def _errors(envs, actions, expected):
     errors = defaultdict(list)
-    envs.set_state(qpos, qvel)
     for step, values in enumerate(expected):
         obs, reward, terminated, _, info = envs.step(actions[step])
         assert not envs.sim.status.any()
@@ -82,3 +89,26 @@ def compare_steps(task, precision, count=1000, **keywords):
             errors[key].extend(relative_error(ours[key], np.array(theirs, float)))
         envs.sim.qpos, envs.sim.qvel = values["qpos"], values["qvel"]
     return {key: np.array(value) for key, value in errors.items()}
+
+
+def run(envs, steps, seed=0, reset=True):
+    """Every result of a rollout. An environment's actions do not depend on the batch's size."""
+    results = [envs.reset(seed=seed)] if reset else []
+    return results + [
+        envs.step(random_actions(np.random.default_rng([seed, step]), envs.action_space))
+        for step in range(steps)
+    ]
+
+
+def assert_identical(a, b, rows=slice(None)):
+    """The same bits in these rows of every array of two nests."""
+    if isinstance(a, dict):
+        assert a.keys() == b.keys()
+        a, b = list(a.values()), [b[key] for key in a]
+    if isinstance(a, list | tuple):
+        for one, other in zip(a, b, strict=True):
+            assert_identical(one, other, rows)
+    else:
+        one, other = np.atleast_1d(a)[rows], np.atleast_1d(b)[rows]
+        assert (one.dtype, one.shape) == (other.dtype, other.shape)
+        assert one.tobytes() == other.tobytes(), f"{one} != {other}"

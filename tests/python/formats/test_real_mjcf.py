@@ -3,20 +3,7 @@
 import pytest
 
 import abreast
-from robot_files import DM_CONTROL, GYMNASIUM, HUMANOIDS, ROBOTS
-
-PLAYGROUND = "mujoco_playground/_src/locomotion"
-SCENES = [
-    ROBOTS / PLAYGROUND / "go1/xmls/scene_mjx_feetonly_flat_terrain.xml",
-    ROBOTS / PLAYGROUND / "go1/xmls/scene_mjx_feetonly_rough_terrain.xml",
-    HUMANOIDS / PLAYGROUND / "g1/xmls/scene_mjx_feetonly_flat_terrain.xml",
-    HUMANOIDS / PLAYGROUND / "g1/xmls/scene_mjx_feetonly_rough_terrain.xml",
-    HUMANOIDS / PLAYGROUND / "h1/xmls/scene_mjx_feetonly.xml",
-    ROBOTS / "mujoco_menagerie/unitree_go1/scene.xml",
-    ROBOTS / "mujoco_menagerie/franka_emika_panda/scene.xml",
-    HUMANOIDS / "mujoco_menagerie/unitree_g1/scene.xml",
-    HUMANOIDS / "mujoco_menagerie/unitree_h1/scene.xml",
-]
+from robot_files import DM_CONTROL, GYMNASIUM, ROBOTS, SCENES
 
 
 @pytest.mark.parametrize("path", sorted(GYMNASIUM.glob("*.xml")), ids=lambda path: path.stem)

@@ -59,9 +59,8 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
   // A contact's weight joins its link's inertia, and takes as many digits from it as it is larger.
   const Real hardness = response.weight * bodies_invweight;
   constexpr double kHardest = 1000;
-  constexpr double kHardestFriction = 4000;
-  candidate.too_stiff = hardness > kHardest;
-  if (Law::kElliptic) candidate.too_stiff |= hardness > kHardestFriction * w.plan->inverse_impratio;
+  candidate.too_stiff =
+      hardness > kHardest * (Law::kElliptic ? min(1, w.plan->inverse_impratio) : 1);
 
   Motion velocity{};
   if (e.geom2.frame.link < w.plan->nv)

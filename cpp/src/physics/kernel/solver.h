@@ -11,6 +11,8 @@ namespace ABREAST_LANES {
 // Full steps nearly always end the search. From this one on, a line search guarantees descent.
 inline constexpr int kFirstSearchedIteration = 3;
 inline constexpr int kMostIterations = 100;
+// Errors are relative, but to no less than this: at rest, a residual may be nothing but rounding.
+inline constexpr double kSmallAcceleration = 1;
 
 // A few roundings. A constraint on the border of two pieces can flip between them for ever, so late
 // iterations ask for less.
@@ -34,7 +36,7 @@ ABREAST_INLINE Mask try_row(Row& row, Real acceleration, Real tolerance) {
   const Real force = row.bound - row.stiffness * residual;
   row.trial = {{residual}, {force}};
   return abs(force - row_force(row, residual)) >
-         tolerance * (row.weight * abs(row.reference) + abs(force));
+         tolerance * (row.weight * (abs(row.reference) + kSmallAcceleration) + abs(force));
 }
 
 template <class Law>
@@ -64,7 +66,7 @@ ABREAST_INLINE Mask try_contact(const Workspace& w, const PlanGroup& group, Cont
   Real lawful[kDimension];
   Law::force(contact, residual, lawful);
   Real mismatch = 0;
-  Real scale = 0;
+  Real scale = contact.weight * kSmallAcceleration;
 #pragma GCC unroll 6
   for (int i = 0; i < kDimension; ++i) {
     mismatch += abs(contact.trial.force[i] - lawful[i]);

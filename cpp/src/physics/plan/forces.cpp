@@ -56,11 +56,13 @@ void Planner::plan_actuators() {
                     actuator.ctrlrange[1]};
   }
 
-  for (int dof = 0; flags_.actuation && dof < plan_.nv; ++dof) {
+  for (int dof = 0; dof < plan_.nv; ++dof) {
     const Joint& joint = model_.joints[model_.dofs[dof].joint];
     const bool gravcomp = joint.actuator_gravcomp && plan_.gravcomp;
     if (gravcomp || joint.actuator_force_range.limited()) {
-      drives_.push_back({dof, gravcomp, plan_range(joint.actuator_force_range)});
+      // With actuation off, the gravity compensation that actuators would supply is lost too.
+      drives_.push_back(
+          {dof, gravcomp, plan_range(flags_.actuation ? joint.actuator_force_range : Range{0, 0})});
     }
   }
 }

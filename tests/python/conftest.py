@@ -1,0 +1,22 @@
+import pytest
+
+from abreast._accuracy import quiet_mujoco
+
+
+@pytest.fixture(autouse=True)
+def _quiet_mujoco():
+    with quiet_mujoco():
+        yield
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a file in the test's folder, and returns its path."""
+
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
