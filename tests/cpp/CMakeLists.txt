@@ -13,3 +13,11 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE abreast::abreast abreast_test_main)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+get_property(kernels GLOBAL PROPERTY abreast_kernels)
+foreach(kernel IN LISTS kernels)
+  string(REGEX MATCH "[^_]+$" simd ${kernel})
+  add_test(NAME ${kernel}_keeps_to_itself
+           COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DTARGET=${simd} -DOBJECT=$<TARGET_OBJECTS:${kernel}>
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/kernel_symbols.cmake)
+endforeach()

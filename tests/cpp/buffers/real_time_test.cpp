@@ -1,38 +1,16 @@
 // What a controller or a stepping loop calls must not allocate.
 #include <array>
-#include <cstdlib>
-#include <new>
 
 #include "abreast/buffer.h"
 #include "abreast/buffer_pool.h"
 #include "abreast/history.h"
 #include "abreast/running_moments.h"
 #include "abreast/transfer.h"
+#include "allocations.h"
 #include "check.h"
 
 using namespace abreast;
-
-namespace {
-
-int allocations = 0;
-
-template <class Action>
-int allocations_in(Action action) {
-  const int before = allocations;
-  action();
-  return allocations - before;
-}
-
-}  // namespace
-
-// Not inlined, or the compiler would warn that a pointer from new goes to free.
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-  ++allocations;
-  if (void* block = std::malloc(bytes)) return block;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
-[[gnu::noinline]] void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+using test::allocations_in;
 
 TEST(a_warm_pool_allocates_nothing) {
   BufferPool pool(1000);

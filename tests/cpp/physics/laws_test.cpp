@@ -19,14 +19,17 @@ Simulator simulate(const std::string& xml, Precision precision) {
 std::span<double> values(Simulator& sim, const char* name) { return sim.field(name).values(); }
 
 // A box on a slope that falls along x, a pyramid's axis. Returns its speed after one second.
-double speed_on_slope(double degrees, double friction, const std::string& cone, Precision precision) {
+double speed_on_slope(double degrees, double friction, const std::string& cone,
+                      Precision precision) {
   const double angle = degrees * std::numbers::pi / 180;
-  Simulator sim = simulate(
-      "<option cone='" + cone + "' gravity='" + std::to_string(kGravity * std::sin(angle)) + " 0 " +
-          std::to_string(-kGravity * std::cos(angle)) + "'/><default><geom friction='" + std::to_string(friction) +
-          "'/></default><worldbody><geom type='plane' size='1 1 1'/><body pos='0 0 0.02'><freejoint/>"
-          "<geom type='box' size='0.2 0.2 0.02'/></body></worldbody>",
-      precision);
+  Simulator sim = simulate("<option cone='" + cone + "' gravity='" +
+                               std::to_string(kGravity * std::sin(angle)) + " 0 " +
+                               std::to_string(-kGravity * std::cos(angle)) +
+                               "'/><default><geom friction='" + std::to_string(friction) +
+                               "'/></default><worldbody><geom type='plane' size='1 1 1'/><body "
+                               "pos='0 0 0.02'><freejoint/>"
+                               "<geom type='box' size='0.2 0.2 0.02'/></body></worldbody>",
+                           precision);
   sim.step(500);
   return values(sim, "qvel")[0];
 }
@@ -36,7 +39,8 @@ double speed_on_slope(double degrees, double friction, const std::string& cone, 
 TEST(a_pendulum_has_the_period_of_its_length_and_amplitude) {
   constexpr double kLength = 0.7;
   constexpr double kAmplitude = 1;
-  const double period = 4 * std::sqrt(kLength / kGravity) * std::comp_ellint_1(std::sin(kAmplitude / 2));
+  const double period =
+      4 * std::sqrt(kLength / kGravity) * std::comp_ellint_1(std::sin(kAmplitude / 2));
   for (const Precision precision : kPrecisions) {
     Simulator sim = simulate(
         "<option integrator='RK4' timestep='0.001'/><worldbody><body><joint axis='0 1 0'/>"
@@ -53,22 +57,29 @@ TEST(a_pendulum_has_the_period_of_its_length_and_amplitude) {
 }
 
 TEST(a_tumbling_chain_keeps_its_energy_and_momenta) {
-  const std::string limb = "<geom type='capsule' size='0.04' fromto='0 0 0 0.3 0.1 0' contype='0'/>";
+  const std::string limb =
+      "<geom type='capsule' size='0.04' fromto='0 0 0 0.3 0.1 0' contype='0'/>";
   for (const Precision precision : kPrecisions) {
     Simulator sim = simulate(
-        "<option integrator='RK4' timestep='0.001' gravity='0 0 0'/><worldbody><body name='a'><freejoint/>" + limb +
-            "<body name='b' pos='0.3 0.1 0'><joint type='ball'/>" + limb +
-            "<body name='c' pos='0.3 0.1 0'><joint axis='1 2 3'/><joint type='slide' stiffness='50'/>" + limb +
-            "</body></body></body></worldbody><sensor><subtreelinvel body='a'/><subtreeangmom body='a'/></sensor>",
+        "<option integrator='RK4' timestep='0.001' gravity='0 0 0'/><worldbody><body "
+        "name='a'><freejoint/>" +
+            limb + "<body name='b' pos='0.3 0.1 0'><joint type='ball'/>" + limb +
+            "<body name='c' pos='0.3 0.1 0'><joint axis='1 2 3'/><joint type='slide' "
+            "stiffness='50'/>" +
+            limb +
+            "</body></body></body></worldbody><sensor><subtreelinvel body='a'/><subtreeangmom "
+            "body='a'/></sensor>",
         precision);
     const std::span<double> qvel = values(sim, "qvel");
-    for (std::size_t i = 0; i < qvel.size(); ++i) qvel[i] = 2 * std::sin(1.0 + 3 * static_cast<double>(i));
+    for (std::size_t i = 0; i < qvel.size(); ++i)
+      qvel[i] = 2 * std::sin(1.0 + 3 * static_cast<double>(i));
     sim.forward();
 
     const auto energy = [&] {
       const std::vector<double> mass = test::mass_matrix(sim);
       double twice = 50 * std::pow(values(sim, "qpos").back(), 2);
-      for (std::size_t i = 0; i < mass.size(); ++i) twice += mass[i] * qvel[i / qvel.size()] * qvel[i % qvel.size()];
+      for (std::size_t i = 0; i < mass.size(); ++i)
+        twice += mass[i] * qvel[i / qvel.size()] * qvel[i % qvel.size()];
       return twice / 2;
     };
     const double energy_before = energy();
@@ -76,12 +87,14 @@ TEST(a_tumbling_chain_keeps_its_energy_and_momenta) {
     sim.step(2000);
     const double tolerance = precision == Precision::kFloat64 ? 1e-7 : 1e-4;
     CHECK_NEAR(energy() / energy_before, 1, tolerance);
-    for (int i = 0; i < 6; ++i) CHECK_NEAR(values(sim, "sensordata")[i], before.values()[i], tolerance);
+    for (int i = 0; i < 6; ++i)
+      CHECK_NEAR(values(sim, "sensordata")[i], before.values()[i], tolerance);
   }
 }
 
 TEST(a_block_holds_on_a_gentle_slope_and_slides_down_a_steep_one) {
-  const double sliding = kGravity * (std::sin(std::numbers::pi / 6) - 0.3 * std::cos(std::numbers::pi / 6));
+  const double sliding =
+      kGravity * (std::sin(std::numbers::pi / 6) - 0.3 * std::cos(std::numbers::pi / 6));
   for (const Precision precision : kPrecisions) {
     for (const char* cone : {"pyramidal", "elliptic"}) {
       CHECK_NEAR(speed_on_slope(15, 0.5, cone, precision), 0, 0.005);
@@ -94,7 +107,8 @@ TEST(a_collision_with_friction_keeps_momentum) {
   for (const Precision precision : kPrecisions) {
     Simulator sim = simulate(
         "<option gravity='0 0 0'/><worldbody><body><freejoint/><geom size='0.1' mass='1'/></body>"
-        "<body pos='0.4 0.08 0'><freejoint/><geom type='capsule' size='0.1 0.2' mass='3'/></body></worldbody>",
+        "<body pos='0.4 0.08 0'><freejoint/><geom type='capsule' size='0.1 0.2' "
+        "mass='3'/></body></worldbody>",
         precision);
     const std::span<double> qvel = values(sim, "qvel");
     qvel[0] = 2;

@@ -1,0 +1,45 @@
+// Counts a test program's calls of malloc and its kin, on every thread. Include it in one file.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+namespace abreast::test {
+
+inline std::atomic<long> allocation_count = 0;
+
+template <class Action>
+long allocations_in(Action action) {
+  const long before = allocation_count;
+  action();
+  return allocation_count - before;
+}
+
+}  // namespace abreast::test
+
+// glibc lets a program replace these, and keeps its own under other names. operator new calls them.
+// NOLINTBEGIN(bugprone-reserved-identifier, misc-definitions-in-headers)
+extern "C" {
+void* __libc_malloc(std::size_t);
+void* __libc_calloc(std::size_t, std::size_t);
+void* __libc_realloc(void*, std::size_t);
+void* __libc_memalign(std::size_t, std::size_t);
+
+void* malloc(std::size_t bytes) noexcept {
+  ++abreast::test::allocation_count;
+  return __libc_malloc(bytes);
+}
+void* calloc(std::size_t count, std::size_t bytes) noexcept {
+  ++abreast::test::allocation_count;
+  return __libc_calloc(count, bytes);
+}
+void* realloc(void* block, std::size_t bytes) noexcept {
+  ++abreast::test::allocation_count;
+  return __libc_realloc(block, bytes);
+}
+void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
+  ++abreast::test::allocation_count;
+  return __libc_memalign(alignment, bytes);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, misc-definitions-in-headers)

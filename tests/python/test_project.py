@@ -1,0 +1,79 @@
+"""The rules that hold the tree together, and the examples in the docs."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+MAY_USE = {
+    "base": set(),
+    "simd": {"base"},
+    "threads": {"base"},
+    "buffers": {"base", "simd"},
+    "control": {"base", "simd", "buffers"},
+    "model": {"base"},
+    "formats": {"base", "model"},
+    "physics": {"base", "simd", "threads", "model"},
+    "tasks": {"base", "simd", "threads", "buffers", "control", "model", "formats", "physics"},
+}
+PUBLIC_HEADERS = {
+    "base": {"status"},
+    "simd": {"simd"},
+    "model": {"model"},
+    "physics": {"simulator"},
+    "tasks": {"environment", "locomotion"},
+    "control": {"control"},
+}
+
+
+def includes(path):
+    return re.findall(r'^#include "([^"]+)"', path.read_text(), re.MULTILINE)
+
+
+def module_of(header):
+    folder, _, name = header.partition("/")
+    if folder != "abreast":
+        return folder
+    owners = [
+        module for module, names in PUBLIC_HEADERS.items() if name.removesuffix(".h") in names
+    ]
+    return owners[0] if owners else "buffers"
+
+
+def test_modules_depend_one_way():
+    assert {
+        folder.name for folder in (ROOT / "cpp/src").glob("*/") if folder.is_dir()
+    } == MAY_USE.keys()
+    for top in (ROOT / "cpp/src", ROOT / "cpp/include"):
+        for path in (*top.rglob("*.h"), *top.rglob("*.cpp")):
+            module = module_of(path.relative_to(top).as_posix())
+            assert set(map(module_of, includes(path))) <= MAY_USE[module] | {module}, path
+
+
+def test_bindings_and_public_headers_include_only_public_headers():
+    for path in (*(ROOT / "bindings").iterdir(), *(ROOT / "cpp/include/abreast").iterdir()):
+        assert all(name.startswith("abreast/") or "/" not in name for name in includes(path)), path
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_in_the_docs_run(page, tmp_path):
+    script = tmp_path / "examples.py"
+    script.write_text("\n".join(examples(page)))
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_in_the_docs_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", page.read_text()):
+        assert (page.parent / target).exists(), target
