@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 import pytest
 
+import abreast
 from resting_scenes import (
     ATTITUDES,
     SCENES,
@@ -28,32 +29,20 @@ TIED = {
     ("prism", "mesh", False),
     ("prism", "cylinder post", True),
 }
+OTHER_FACES = pytest.mark.xfail(
+    reason="MuJoCo divides the link's nearly flat end into other faces", strict=True
+)
+BOUNDED = [
+    pytest.param(
+        *case, attitude, marks=OTHER_FACES if (case[0], attitude) == ("link", "upright") else ()
+    )
+    for case in SCENES
+    for attitude in ATTITUDES
+    if case not in TIED or attitude == "on its side"
+]
 
 
-def is_tied(case, attitude):
-    return case in TIED and attitude != "on its side"
-
-
-def known_miss(body, support, attitude):
-    if (body, attitude) == ("link", "upright"):
-        return "MuJoCo divides the link's nearly flat end into other faces"
-    if body in ("cylinder", "prism") and support == "flat" and attitude != "on its side":
-        return "MuJoCo keeps other corners of a patch that a seam cuts"
-    if (body, support, attitude) == ("prism", "box post", "on its side"):
-        return "MuJoCo picks another of the prism's narrow sides"
-    return None
-
-
-def bounded_cases():
-    for body, support, support_first in SCENES:
-        for attitude in ATTITUDES:
-            if not is_tied((body, support, support_first), attitude):
-                reason = known_miss(body, support, attitude)
-                marks = [pytest.mark.xfail(reason=reason, strict=True)] if reason else []
-                yield pytest.param(body, support, support_first, attitude, marks=marks)
-
-
-@pytest.mark.parametrize(("body", "support", "support_first", "attitude"), list(bounded_cases()))
+@pytest.mark.parametrize(("body", "support", "support_first", "attitude"), BOUNDED)
 def test_steps_of_a_rollout_match_mujoco(body, support, support_first, attitude):
     model, mj_model = both_engines(scene(body, support, support_first))
     if body == "ellipsoid":
@@ -78,3 +67,35 @@ def test_dropped_body_ends_in_mujocos_pose(body, support, support_first):
     millimetres, degrees = resting_gap(model, mj_model, data, seconds=1.5)
     assert millimetres < 1
     assert degrees < 0.5
+
+
+def uneven_slab(rng, radius):
+    angles = (np.arange(9) + rng.uniform(0, 0.9, 9)) * 2 * np.pi / 9
+    return " ".join(
+        f"{radius * np.cos(a)} {radius * np.sin(a)} {z}" for z in (-0.02, 0.02) for a in angles
+    )
+
+
+@pytest.mark.parametrize("lower_radius", [0.02, 0.05, 0.5])
+def test_patch_between_uneven_faces_keeps_mujocos_corners(lower_radius):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        model, mj_model = both_engines(f"""
+        <mujoco>
+          <asset>
+            <mesh name="lower" vertex="{uneven_slab(rng, lower_radius)}"/>
+            <mesh name="upper" vertex="{uneven_slab(rng, 0.05)}"/>
+          </asset>
+          <worldbody>
+            <geom type="mesh" mesh="lower"/>
+            <body pos="0 0 0.039" euler="0.02 0.03 0">
+              <freejoint/><geom type="mesh" mesh="upper"/>
+            </body>
+          </worldbody>
+        </mujoco>""")
+        data = mujoco.MjData(mj_model)
+        sim = abreast.Simulator(model, num_envs=1, precision="float64")
+        mujoco.mj_step(mj_model, data)
+        sim.step()
+        assert data.ncon == 4
+        np.testing.assert_allclose(sim.qvel[0], data.qvel, atol=1e-6)

@@ -104,7 +104,7 @@ void press_on_face(const Side& owner, const Face& face, const Vec3& on_face, Pol
                    double radius, double margin, Contacts& contacts) {
   const double level = dot(on_face, face.normal) + radius;
   keep_below(patch, face.normal, level + margin);
-  keep_quadrilateral(patch, 0);
+  keep_quadrilateral(patch);
   for (const Vec3& corner : patch) {
     const double distance = dot(corner, face.normal) - level;
     contacts.push_back({distance, corner - face.normal * (radius + distance / 2),
@@ -199,8 +199,8 @@ void plane_mesh(const Convex& mesh, double margin, Contacts& contacts) {
   }
   std::reverse(polygon.begin(), polygon.end());
   const auto lower = [](const Vec3& a, const Vec3& b) { return a.z < b.z; };
-  keep_quadrilateral(polygon,
-                     std::min_element(polygon.begin(), polygon.end(), lower) - polygon.begin());
+  keep_quadrilateral_at(polygon,
+                        std::min_element(polygon.begin(), polygon.end(), lower) - polygon.begin());
   keep_below(polygon, up, margin);
   if (polygon.empty()) polygon.push_back(lowest.point);
   for (const Vec3& corner : polygon) contacts.push_back(contact_from_second(corner, up, corner.z));

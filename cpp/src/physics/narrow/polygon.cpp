@@ -10,6 +10,58 @@ constexpr double kOnPlane = 1e-12;
 // decide them, or a body at rest would stand on other corners at every step.
 constexpr double kTie = 1 + 1e-9;
 
+// Three corners advance round the polygon for as long as that gives the largest area yet (after
+// Dobkin and Snyder, 1979). This need not find the largest quadrilateral, but from the same first
+// corner it finds MuJoCo's, ties apart.
+class QuadrilateralSearch {
+ public:
+  explicit QuadrilateralSearch(Polygon& polygon) : polygon_(polygon) {}
+
+  // Moves the first corner to `first`, pushing on any that it meets.
+  void grow_from(int first) {
+    corners_[0] = first;
+    for (int k = 1; k < 4; ++k) {
+      if (corners_[k] == corners_[k - 1]) corners_[k] = next(corners_[k]);
+    }
+    while (advance(3)) {
+      while (advance(2)) continue;
+      while (advance(1)) continue;
+    }
+  }
+
+  void keep_largest() {
+    std::array<Vec3, 4> kept;
+    for (int k = 0; k < 4; ++k) kept[k] = polygon_[largest_[k]];
+    std::copy(kept.begin(), kept.end(), polygon_.begin());
+    polygon_.shrink_to(4);
+  }
+
+ private:
+  using Corners = std::array<int, 4>;
+
+  int next(int corner) const { return corner + 1 < polygon_.size() ? corner + 1 : 0; }
+
+  // Grows with the area.
+  double size_of(const Corners& q) const {
+    return squared_length(cross(polygon_[q[2]] - polygon_[q[0]], polygon_[q[3]] - polygon_[q[1]]));
+  }
+
+  bool advance(int k) {
+    Corners moved = corners_;
+    moved[k] = next(moved[k]);
+    const double size = size_of(moved);
+    if (!(size > largest_size_ * kTie)) return false;
+    largest_ = corners_ = moved;
+    largest_size_ = size;
+    return true;
+  }
+
+  Polygon& polygon_;
+  Corners corners_{0, 1, 2, 3};
+  Corners largest_ = corners_;
+  double largest_size_ = size_of(largest_);
+};
+
 }  // namespace
 
 void clip(Polygon& polygon, const Vec3& outward, double limit) {
@@ -52,29 +104,19 @@ void keep_below(Polygon& polygon, const Vec3& up, double limit) {
   polygon.shrink_to(std::remove_if(polygon.begin(), polygon.end(), above) - polygon.begin());
 }
 
-// With one corner fixed, the other three advance for as long as that adds area (after Dobkin and
-// Snyder, 1979). This need not find the largest quadrilateral, but from the same anchor it finds
-// MuJoCo's, ties apart.
-void keep_quadrilateral(Polygon& polygon, int anchor) {
-  const int size = polygon.size();
-  if (size <= 4) return;
+void keep_quadrilateral(Polygon& polygon) {
+  if (polygon.size() <= 4) return;
+  QuadrilateralSearch search(polygon);
+  for (int first = 0; first < polygon.size(); ++first) search.grow_from(first);
+  search.keep_largest();
+}
+
+void keep_quadrilateral_at(Polygon& polygon, int anchor) {
+  if (polygon.size() <= 4) return;
   std::rotate(polygon.begin(), polygon.begin() + anchor, polygon.end());
-  const auto area = [&](const std::array<int, 4>& q) {
-    return squared_length(cross(polygon[q[2]] - polygon[q[0]], polygon[q[3]] - polygon[q[1]]));
-  };
-  std::array<int, 4> chosen{0, 1, 2, 3};
-  const auto advance = [&](int corner) {
-    std::array<int, 4> moved = chosen;
-    if (++moved[corner] == size || !(area(moved) > area(chosen) * kTie)) return false;
-    chosen = moved;
-    return true;
-  };
-  while (advance(3)) {
-    while (advance(2)) continue;
-    while (advance(1)) continue;
-  }
-  for (int corner = 1; corner < 4; ++corner) polygon[corner] = polygon[chosen[corner]];
-  polygon.shrink_to(4);
+  QuadrilateralSearch search(polygon);
+  search.grow_from(0);
+  search.keep_largest();
 }
 
 }  // namespace abreast::narrow

@@ -20,7 +20,10 @@ void clip_to_face(Polygon& polygon, const Polygon& face, const Vec3& normal);
 // Keeps the corners where dot(point, up) < limit.
 void keep_below(Polygon& polygon, const Vec3& up, double limit);
 
-// Keeps at most four corners, which span a large part of the area. `anchor` is one of them.
-void keep_quadrilateral(Polygon& polygon, int anchor);
+// Keeps at most four corners, which span a large part of the area.
+void keep_quadrilateral(Polygon& polygon);
+
+// The same, with `anchor` as one of them.
+void keep_quadrilateral_at(Polygon& polygon, int anchor);
 
 }  // namespace abreast::narrow

@@ -196,8 +196,10 @@ void collide_convex(const Prism& prism, const Topology& topology, const Visitor&
 
 }  // namespace
 
-Topology prism_topology() {
-  return {kPrismVertices, {{0, 1, 2}, {5, 4, 3}, {0, 3, 4, 1}, {1, 4, 5, 2}, {2, 5, 3, 0}}};
+// A top begins at the corner where MuJoCo's does, which decides the corners that a patch keeps.
+Topology prism_topology(int half) {
+  const std::vector<int> top = half == 0 ? std::vector{0, 1, 2} : std::vector{1, 2, 0};
+  return {kPrismVertices, {top, {5, 4, 3}, {0, 3, 4, 1}, {1, 4, 5, 2}, {2, 5, 3, 0}}};
 }
 
 void collide_prism(const Grid& grid, const GridTriangle& triangle, const Topology& topology,

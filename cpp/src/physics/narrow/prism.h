@@ -16,7 +16,7 @@ struct Visitor {
 };
 
 // The same for every prism.
-Topology prism_topology();
+Topology prism_topology(int half);
 
 // Adds the prism's contacts, but for those that its neighbours have added.
 void collide_prism(const Grid& grid, const GridTriangle& triangle, const Topology& topology,

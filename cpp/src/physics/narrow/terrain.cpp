@@ -71,7 +71,9 @@ bool box_may_reach(const std::array<Vec3, 3>& top, const Visitor& visitor, doubl
 }  // namespace
 
 Terrain::Terrain(std::shared_ptr<const HeightField> field)
-    : field_(std::move(field)), grid_(*field_), prism_topology_(prism_topology()) {}
+    : field_(std::move(field)),
+      grid_(*field_),
+      prism_topologies_{prism_topology(0), prism_topology(1)} {}
 
 void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
   const auto [low, high] = bounds_of(visitor);
@@ -90,7 +92,7 @@ void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
             shape.core == Core::kPoint
                 ? ball_may_reach(grid_, triangle, place.origin, shape.radius + visitor.margin)
                 : box_may_reach(grid_.corners(triangle), visitor, low.z);
-        if (may_reach) collide_prism(grid_, triangle, prism_topology_, visitor, contacts);
+        if (may_reach) collide_prism(grid_, triangle, prism_topologies_[half], visitor, contacts);
       }
     }
   }

@@ -17,7 +17,7 @@ class Terrain {
  private:
   std::shared_ptr<const HeightField> field_;
   Grid grid_;
-  Topology prism_topology_;
+  std::array<Topology, 2> prism_topologies_;  // by half
 };
 
 }  // namespace abreast::narrow
