@@ -41,14 +41,11 @@ def time_steps(envs: Any, actions: list[Any]) -> float:
 
 
 def time_task_and_physics(envs: Any, bare: abreast.Simulator, actions: list[Any]) -> list[float]:
-    before = envs.snapshot()
     bare.qpos, bare.qvel = envs.sim.qpos, envs.sim.qvel
-    commands = []
+    task, commands = 0.0, []
     for action in actions:
-        envs.step(action)
+        task += time_steps(envs, [action]) / len(actions)
         commands.append(envs.sim.ctrl.copy())
-    envs.restore(before)
-    task = time_steps(envs, actions)
     physics = 0.0
     for command in commands:
         bare.ctrl = command

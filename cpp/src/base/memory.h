@@ -21,4 +21,10 @@ std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes);
 // size is a double so that a caller's product of counts cannot overflow.
 void require_memory(double bytes, const std::string& what);
 
+// Asks for memory that will be used soon. It stays out of the first cache, which is in use.
+inline void fetch_ahead(const void* start, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += kAlignment)
+    __builtin_prefetch(static_cast<const char*>(start) + at, 0, 2);
+}
+
 }  // namespace abreast

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 
 namespace abreast::control {
@@ -17,6 +19,12 @@ inline Rotation rotation_at(const double* q) { return {q[0], q[1], q[2], q[3]}; 
 // NaN stays NaN.
 inline double clip(double value, double low, double high) {
   return std::min(std::max(value, low), high);
+}
+
+// 1 or 0, by way of its bits. A compiler would else branch, and on a foot's contact guess wrongly.
+inline double indicator(bool holds) {
+  return std::bit_cast<double>(-static_cast<std::int64_t>(holds) &
+                               std::bit_cast<std::int64_t>(1.0));
 }
 
 inline double length(const Vector& v) { return std::sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }

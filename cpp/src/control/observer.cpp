@@ -111,8 +111,9 @@ bool Observer::needs(Reading reading) const noexcept {
       terms_, [&](const Term& term) { return kKinds[term.kind].reading == reading; });
 }
 
-inline void Observer::measure(const Term& term, const Readings& readings, const double* state,
-                              double* __restrict values) const noexcept {
+[[gnu::always_inline]] inline void Observer::measure(const Term& term, const Readings& readings,
+                                                     const double* state,
+                                                     double* __restrict values) const noexcept {
   const Kind& kind = kKinds[term.kind];
   const double* read = kind.reading == nullptr ? nullptr : (readings.*kind.reading).data();
   const double scale = term.settings.scale;
@@ -129,7 +130,7 @@ inline void Observer::measure(const Term& term, const Readings& readings, const 
     case Rule::kOffset:
       return put(term.width, [&](std::size_t i) { return read[i] - default_positions_[i]; });
     case Rule::kContact:
-      return put(term.width, [&](std::size_t i) { return read[i] > contact_force_ ? 1.0 : 0.0; });
+      return put(term.width, [&](std::size_t i) { return indicator(read[i] > contact_force_); });
     case Rule::kOrientation:
       return put_all(canonical(rotation_at(read)));
     case Rule::kGravity:

@@ -40,7 +40,9 @@ void apply(const XmlElement& change, XmlElement& root) {
   if (tag == nullptr) return root.children.push_back(change);
   if (change.name == "erase") return erase_all(root, *tag);
   std::vector<XmlElement*> targets;
-  collect(root, *tag, targets);
+  for (XmlElement& section : root.children) {
+    if (change.name != "edit" || section.name == "worldbody") collect(section, *tag, targets);
+  }
   if (change.name == "edit") return edit(std::move(targets), change);
   for (XmlElement* target : targets) target->erase(*change.find("attribute"));
 }

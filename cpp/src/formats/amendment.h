@@ -11,8 +11,9 @@ namespace abreast {
 //   <erase tag="T"/>                                 removes every element T;
 //   <strip tag="T" attribute="A"/>                   removes A from every T;
 //   <edit tag="T" key="A" value="V"><T ...>...</T></edit>
-//                                                    gives each T whose A is V these attributes
-//                                                    and children. With no key: the first T.
+//                                                    gives each T in the world whose A is V these
+//                                                    attributes and children; with no key, the
+//                                                    first.
 // Any other is added as a section. Throws ModelError if the result does not compile.
 Model amend(const Model& model, const XmlElement& amendment);
 

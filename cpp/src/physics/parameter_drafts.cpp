@@ -1,7 +1,9 @@
 // Gives one environment new parameters in the middle of a step, where nothing may allocate.
 #include <algorithm>
 #include <memory_resource>
+#include <utility>
 
+#include "base/memory.h"
 #include "physics/parameter_store.h"
 #include "physics/plan/folding.h"
 
@@ -25,6 +27,7 @@ ParameterStore::Draft::Draft(const ModelData& original, std::size_t numbers)
     : model(original), folded(numbers), scratch(derive_constants_bytes(original)) {
   for (const ParameterKind& kind : parameter_kinds()) {
     places.push_back(kind.places(model));
+    altered.push_back(false);
     read_places(places.back(), rows.emplace_back(places.back().size()).data());
   }
 }
@@ -58,11 +61,20 @@ void ParameterStore::name_redrawn(Named& named) const {
   }
 }
 
+void ParameterStore::fetch(std::size_t env) const noexcept {
+  fetch_ahead(varying_values_.data() + env * varying_.size(), varying_.size() * sizeof(double));
+}
+
 ModelData& ParameterStore::open_draft(int worker, std::size_t env) noexcept {
   Draft& draft = drafts_[worker];
+  for (const auto& [name, rows] : named_) {
+    const std::size_t size = rows.size() / num_envs_;
+    fetch_ahead(rows.data() + env * size, size * sizeof(double));
+  }
   for (std::size_t kind = 0; kind < draft.places.size(); ++kind) {
     const auto set = named_.find(std::string_view(parameter_kinds()[kind].name));
     const std::vector<double>& nominal = draft.rows[kind];
+    if (!std::exchange(draft.altered[kind], set != named_.end()) && set == named_.end()) continue;
     write_places(draft.places[kind],
                  set == named_.end() ? nominal.data() : set->second.data() + env * nominal.size());
   }

@@ -37,6 +37,9 @@ class ParameterStore {
   ModelData& open_draft(int worker, std::size_t env) noexcept;
   void adopt_draft(int worker, std::size_t env) noexcept;
 
+  // Says that the kernel will soon read this environment's numbers.
+  void fetch(std::size_t env) const noexcept;
+
   const double* nominal() const { return nominal_.data(); }
   void attach(BatchArrays& arrays) const;
 
@@ -52,6 +55,7 @@ class ParameterStore {
     ModelData model;
     std::vector<ParameterKind::Places> places;  // in `model`, by kind
     std::vector<std::vector<double>> rows;      // of the original, by kind
+    std::deque<bool> altered;                   // by kind: `model` may differ from the original
     std::vector<double> folded;
     std::vector<std::byte> scratch;
   };

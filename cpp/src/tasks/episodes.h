@@ -96,6 +96,7 @@ class Episodes {
   void follow_edits() noexcept;
 
   void step_queued(Worker& worker);
+  void fetch_for_next_block(int env);
   unsigned simulate(Worker& worker, Block block);
   bool score(Worker& worker, const Robot& robot, int env, double* info, bool first);
   void conclude(Worker& worker, const Robot& robot, int env, double* info);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "base/memory.h"
+
 namespace abreast {
 namespace {
 
@@ -111,6 +113,13 @@ void Results::finish_observation(const Page& page, Group group, int env,
   if (!float32_) return;
   std::copy_n(row, sizes_[group],
               reinterpret_cast<float*>(page.observation.get()) + row_start(group, env));
+}
+
+void Results::fetch_observation(int env) const noexcept {
+  for (const Group group : {kActor, kCritic}) {
+    fetch_ahead(current_.observation.get() + row_start(group, env) * value_bytes(),
+                sizes_[group] * value_bytes());
+  }
 }
 
 void Results::repeat_observation(int env) const noexcept {

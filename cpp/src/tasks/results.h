@@ -46,6 +46,7 @@ class Results {
   // finish_observation() then completes it.
   double* observation_row(const Page& page, Group group, int env, double* scratch) const noexcept;
   void finish_observation(const Page& page, Group group, int env, const double* row) const noexcept;
+  void fetch_observation(int env) const noexcept;  // it will soon be written
   void repeat_observation(int env) const noexcept;
   void write_info(const Page& page, int env, const double* values) const noexcept;
 

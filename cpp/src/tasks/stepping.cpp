@@ -60,6 +60,15 @@ bool Episodes::score(Worker& worker, const Robot& robot, int env, double* info, 
   return std::isfinite(results_.reward(env));
 }
 
+// Scoring waits for little memory, and so leaves time to fetch what the next block will need.
+void Episodes::fetch_for_next_block(int env) {
+  const int later = env + engine_->lanes();
+  if (later >= engine_->num_envs()) return;
+  engine_->parameters().fetch(later);
+  fetch_ahead(memory_of(later), task_->memory_size * sizeof(double));
+  results_.fetch_observation(later);
+}
+
 void Episodes::step_queued(Worker& worker) {
   int* envs = worker.stepping;
   double* infos[kMaxLanes];
@@ -75,6 +84,7 @@ void Episodes::step_queued(Worker& worker) {
     for (int lane = 0; lane < count; ++lane) {
       const int env = envs[lane];
       const Robot moved = robot(worker, lane, env);
+      if (task_->is_bulky) fetch_for_next_block(env);
       if ((failed >> lane & 1U) != 0 || !score(worker, moved, env, infos[lane], repeat == 1)) {
         diverged[diverged_count++] = env;
       } else if (repeat == options_.action_repeat || results_.flag(Results::kTerminated, env) ||

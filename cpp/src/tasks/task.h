@@ -99,6 +99,7 @@ class Task {
   int memory_size = 0;
   std::vector<Readout> readouts;
   bool redraws_parameters = false;
+  bool is_bulky = false;  // kilobytes for each environment, so a batch does not stay in cache
   // If it gives these, actions go to the start of its memory, and prepare() sets ctrl.
   std::vector<std::array<double, 2>> action_bounds;
   std::vector<NamedState> states;

@@ -80,11 +80,7 @@ def _seen_from(output: Path, path: str) -> str:
     """Relative if the two are near enough to be moved together."""
     place = Path(path).parent.resolve() / Path(path).name
     relative = Path(os.path.relpath(place, output.absolute().parent.resolve()))
-    near = (
-        relative.parts.count("..") <= 2
-        and len(Path(os.path.commonpath([place, output.resolve()])).parts) > 2
-    )
-    return (relative if near or ".." not in relative.parts else place).as_posix()
+    return (relative if relative.parts.count("..") <= 2 else place).as_posix()
 
 
 def _write(output: Path, text: str) -> None:
@@ -98,7 +94,7 @@ def _write(output: Path, text: str) -> None:
 
 
 def _make_it_stand(task: CompleteTask, seed: int) -> tuple[float, float]:
-    """Raises the gains if only that keeps it standing. Returns the share standing, and the factor."""
+    """Raises the gains if that keeps it standing. Returns the share standing, and the factor."""
     action = task.values["action"]
     original = {key: action[key] for key in ("stiffness", "damping")}
     first = _share_standing(task, seed)

@@ -49,7 +49,8 @@ def number(least: float = -math.inf, most: float = math.inf, *, limit: bool = Fa
     def check(value: Any) -> float:
         if isinstance(value, bool) or not isinstance(value, numbers.Real):
             raise _refuse(value, wanted)
-        bounded = float(min(max(value, -UNLIMITED), UNLIMITED))  # type: ignore[call-overload]
+        real: Any = value
+        bounded = float(min(max(real, -UNLIMITED), UNLIMITED))
         if not (least <= bounded <= most and (limit or abs(bounded) < UNLIMITED)):
             raise _refuse(value, wanted)
         return bounded

@@ -8,8 +8,6 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from abreast._locomotion import schema, stance
 from abreast._locomotion.checks import UNLIMITED, MistakeError, nearest
 from abreast._locomotion.robot import Joint, Robot
@@ -35,6 +33,7 @@ class CompleteTask:
         self.pose_origin = "the task file"
         try:
             self.robot = self._load()
+            self._choose_pose()
             self._choose_parts()
             self._choose_motors()
             self._choose_physics()
@@ -56,7 +55,7 @@ class CompleteTask:
         options = {name: keys[name] for name in ("package_dirs", "self_collision")}
         return Robot(Path(keys["file"]), **options)
 
-    def _choose_parts(self) -> None:
+    def _choose_pose(self) -> None:
         robot, keys = self.robot, self.values["robot"]
         names = self._fill("robot", "joints", [joint.name for joint in robot.driven])
         _check_names(names, robot.joints, "joint", "robot", "joints")
@@ -76,22 +75,32 @@ class CompleteTask:
             found, self.pose_origin = stance.standing_pose(robot)
         keys["pose"] = {**found, **given}
 
+    def _choose_parts(self) -> None:
+        robot, keys = self.robot, self.values["robot"]
         self._legs = stance.find_legs(robot, keys["pose"])
         if keys["feet"] is None:
             keys["feet"] = [stance.foot_name(robot, leg) for leg in self._legs]
-        parts = [*robot.names["bodies"], *robot.names["geoms"]]
-        _check_names(keys["feet"], parts, "body or geom", "robot", "feet")
+        self._check_parts("robot", "feet")
         if keys["imu"]:
             frames = [*robot.names["sites"], *robot.names["bodies"]]
             _check_names([keys["imu"]], frames, "site or body", "robot", "imu")
+            if robot.welds[robot.body_of_frame(keys["imu"])] != robot.base:
+                raise MistakeError("it must be fixed to the base", "robot", "imu")
         depth = -min(robot.lowest_points(robot.qpos(keys["pose"])).values())
         if self._fill("robot", "height", _rounded(depth)) <= 0:
             raise MistakeError("the feet are not below the base; set this", "robot", "pose")
 
         base = robot.names["bodies"][robot.base]
         solid = base and robot.base in robot.welds[robot.geom_bodies[robot.geoms]]
-        fragile = self._fill("termination", "contacts", [base] if solid else [])
-        _check_names(fragile, parts, "body or geom", "termination", "contacts")
+        self._fill("termination", "contacts", [base] if solid else [])
+        self._check_parts("termination", "contacts")
+
+    def _check_parts(self, section: str, key: str) -> None:
+        names, parts = self.robot.names, self.values[section][key]
+        _check_names(parts, [*names["bodies"], *names["geoms"]], "body or geom", section, key)
+        for name in parts:
+            if not self.robot.geoms_called(name):
+                raise MistakeError(f"{name!r} has no geom that collides", section, key)
 
     @property
     def _load_per_foot(self) -> float:
@@ -125,7 +134,8 @@ class CompleteTask:
             limit = joint.effort_limit
             return round(limit, 6) if limit < math.inf else _rounded(4 * load / lever(joint))
 
-        def fitting_stiffness(joint: Joint) -> float:
+        def fitting(joint: Joint) -> float:
+            """The stiffness that the stance needs, unless a weak motor would always saturate."""
             return _rounded(
                 min(firmness * load / lever(joint), 6 * efforts[joint.name]) / lever(joint)
             )
@@ -137,22 +147,18 @@ class CompleteTask:
         def armature(joint: Joint) -> float:
             if joint.armature > 0 or joint.stiffness > 0:
                 return joint.armature
-            return _rounded(_ARMATURE_TIME**2 * fitting_stiffness(joint))
+            return _rounded(_ARMATURE_TIME**2 * fitting(joint))
+
+        def scale(joint: Joint) -> float:
+            most = min(efforts[joint.name], _rounded(4 * load / lever(joint)))
+            return float(most if by_torque else lever(joint) / 2)
 
         efforts = self._fill_joints("action", "effort_limit", effort)
-        gains = self._fill_joints(
-            "action", "stiffness", lambda j: j.stiffness or fitting_stiffness(j)
-        )
+        gains = self._fill_joints("action", "stiffness", lambda j: j.stiffness or fitting(j))
         self._fill_joints("action", "damping", damping)
         self._fill_joints("action", "speed_limit", lambda joint: joint.speed_limit)
         self._fill_joints("robot", "armature", armature)
-        self._fill_joints(
-            "action",
-            "scale",
-            lambda j: (
-                min(efforts[j.name], _rounded(4 * load / lever(j))) if by_torque else lever(j) / 2
-            ),
-        )
+        self._fill_joints("action", "scale", scale)
         for joint in self.joints:
             if 2 * self.values["action"]["limit_margin"] > joint.high - joint.low:
                 cause = f"it leaves joint {joint.name!r} no range; lower it, or drive other joints"
@@ -186,6 +192,10 @@ class CompleteTask:
             raise MistakeError(
                 f"it needs {len(feet)} numbers, one a foot", "reward", "gait_offsets"
             )
+        if terrain["roughness"] and not 1 <= round(terrain["size"] / terrain["spacing"]) < 1024:
+            raise MistakeError("it must be from 1 to 1023 times the spacing", "terrain", "size")
+        if self.values["observation"]["gait_frequency"] * self.values["action"]["period"] > 1:
+            raise MistakeError("it is above the control frequency", "observation", "gait_frequency")
         if not self.values["actor"]:
             raise MistakeError("it needs at least one term", "actor")
 
@@ -193,15 +203,7 @@ class CompleteTask:
         """Each foot is half a cycle from the one beside it and from the one behind it."""
         robot = self.robot
         frames = robot.frames(robot.qpos(self.values["robot"]["pose"])[None])
-        bodies, geoms = robot.names["bodies"], robot.names["geoms"]
-        points = np.array(
-            [
-                frames[0][0, bodies.index(foot)]
-                if foot in bodies
-                else robot.geom_centres(frames, [geoms.index(foot)])[0, 0]
-                for foot in feet
-            ]
-        )
+        points = robot.geom_centres(frames, [robot.geoms_called(foot)[-1] for foot in feet])[0]
         left = points[:, 1] > points[:, 1].mean()
         ahead = (points[:, 0] > points[:, 0, None]) & (left == left[:, None])
         return [float(half) / 2 for half in (ahead.sum(axis=1) + ~left) % 2]

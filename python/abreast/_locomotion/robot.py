@@ -49,6 +49,7 @@ class Robot:
         self.model = _core.stand_on_ground(model)
         self.names = {**self.model._names(), "bodies": self.model.body_names}
         self._fields = self.model._fields()
+        self._sims: dict[int, Simulator] = {}
         self.parents, self.welds = self._indices("bodies.parent"), self._indices("bodies.weld")
         self.masses = self._table("bodies.mass")[:, 0]
 
@@ -130,7 +131,9 @@ class Robot:
 
     def frames(self, qpos: Array) -> tuple[Array, Array]:
         """Each body's position and axes, for each row of `qpos`."""
-        sim = Simulator(self.model, len(qpos), "float64", num_threads=1)
+        if len(qpos) not in self._sims:
+            self._sims[len(qpos)] = Simulator(self.model, len(qpos), "float64", num_threads=1)
+        sim = self._sims[len(qpos)]
         sim.qpos = qpos
         sim.forward()
         return sim.xpos, _axes(sim.xquat)
@@ -167,6 +170,20 @@ class Robot:
             return np.linalg.norm(size * direction)
         along = size[1] * abs(direction[2]) if kind in (_CAPSULE, _CYLINDER) else 0
         return along + size[0] * (np.hypot(*direction[:2]) if kind == _CYLINDER else 1)
+
+    def geoms_called(self, name: str) -> list[int]:
+        """The colliding geoms of a body and of those fixed to it, or else the geom of that name."""
+        if name not in self.names["bodies"]:
+            return [geom for geom in self.geoms if self.names["geoms"][geom] == name]
+        body = self.names["bodies"].index(name)
+        fixed = [g for g in self.geoms if self.welds[self.geom_bodies[g]] == self.welds[body]]
+        return [geom for geom in fixed if body in self.ancestors(self.geom_bodies[geom])]
+
+    def body_of_frame(self, name: str) -> int:
+        """Of a site, or else of a body."""
+        if name in self.names["sites"]:
+            return int(self._indices("sites.body")[self.names["sites"].index(name)])
+        return self.names["bodies"].index(name)
 
     def ancestors(self, body: int) -> list[int]:
         """From the base out to the body itself."""

@@ -68,7 +68,7 @@ WEIGHTS = {
     "velocity_tracking": Key(_ANY, 1.5, "forward and sideways"),
     "turn_tracking": Key(_ANY, 0.75, ""),
     "vertical_velocity": Key(_ANY, -1.0, ""),
-    "rocking": Key(_ANY, -0.05, "roll and pitch rates"),
+    "rocking": Key(_ANY, -0.025, "roll and pitch rates"),
     "height": Key(_ANY, -3.0, ""),
     "orientation": Key(_ANY, -2.5, ""),
     "posture": Key(_ANY, -0.05, "distance from the standing pose"),
@@ -81,7 +81,7 @@ WEIGHTS = {
     "foot_impact": Key(_ANY, -0.1, ""),
     "gait": Key(_ANY, 0.0, "feet that keep time with the gait clock"),
     "unwanted_contact": Key(_ANY, -0.25, "anything but a foot"),
-    "survival": Key(_ANY, 0.25, ""),
+    "survival": Key(_ANY, 1.0, "offsets the penalties, which would else make falling pay"),
     "termination": Key(_ANY, 0.0, ""),
 }
 

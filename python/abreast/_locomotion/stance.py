@@ -23,6 +23,7 @@ _TIPPING_SAFETY = 3.0
 class Leg:
     joints: list[Joint]  # from the base outwards
     geom: int  # the lowest
+    stands_out: bool  # its link has other geoms, and they stay clear of the ground
 
     @property
     def flat_footed(self) -> bool:
@@ -40,18 +41,25 @@ def find_legs(robot: Robot, pose: Pose) -> list[Leg]:
     if not tips:
         raise ValueError(f"{robot.path}: no limb has a collision shape, so there are no feet")
     floor = min(lowest[geom] for geom in tips.values())
-    return [
-        Leg([joint for joint in robot.joints.values() if joint.body in robot.ancestors(link)], geom)
-        for link, geom in tips.items()
-        if lowest[geom] <= floor + 0.3 * abs(floor) + 1e-6
-    ]
+    legs = []
+    for link, geom in tips.items():
+        if lowest[geom] > floor + 0.3 * abs(floor) + 1e-6:
+            continue
+        joints = [joint for joint in robot.joints.values() if joint.body in robot.ancestors(link)]
+        others = [
+            lowest[g] for g in lowest if g != geom and robot.welds[robot.geom_bodies[g]] == link
+        ]
+        legs.append(
+            Leg(joints, geom, min(others, default=floor) > lowest[geom] + 0.04 * abs(floor))
+        )
+    return legs
 
 
 def foot_name(robot: Robot, leg: Leg) -> str:
     """A geom's, if its body is a whole shin; otherwise the body's."""
     body = robot.geom_bodies[leg.geom]
     names = robot.names["bodies"][body], robot.names["geoms"][leg.geom]
-    shares_body = sum(robot.welds[robot.geom_bodies[robot.geoms]] == body) > 1
+    shares_body = leg.stands_out and robot.welds[body] == body
     on_shin = shares_body and not leg.flat_footed and names[1] not in ("", *robot.names["bodies"])
     if not (name := names[1] if on_shin else names[0] or names[1]):
         raise ValueError(f"{robot.path}: give each foot's body or geom a name")

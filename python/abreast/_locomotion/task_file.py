@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import bisect
 import copy
+import io
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -60,7 +62,7 @@ class TaskFile:
                 raise ValueError("this looks like a robot file; `abreast init` writes its task")
             if len(data) > _MOST_BYTES:
                 raise ValueError(f"a task file has at most {_MOST_BYTES} bytes")
-            text = data.decode(encoding)
+            text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
             self._lines = text.split("\n")
             return tomllib.loads(text)
         except OSError as error:
@@ -68,8 +70,25 @@ class TaskFile:
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise ValueError(f"{path}:{line}: this is not UTF-8; save the file as UTF-8") from None
+        except tomllib.TOMLDecodeError as error:
+            raise self._syntax_error(str(error)) from None
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{path}: {error}") from None
+
+    def _syntax_error(self, cause: str) -> ValueError:
+        place = re.search(r" \(at line (\d+), column (\d+)\)$", cause)
+        if place is None:
+            return ValueError(f"{self._name}:{len(self._lines)}: {cause}")
+        line, column = int(place[1]), int(place[2])
+        text = self._lines[line - 1]
+        hint = (
+            "; use a decimal point" if re.fullmatch(r"\d,\d", text[column - 2 : column + 1]) else ""
+        )
+        if "\\" in text:
+            hint = "; write a path with / or in single quotation marks"
+        return ValueError(
+            f"{self._name}:{line}: {text.strip():.60}: {cause[: place.start()]}{hint}"
+        )
 
     def fill_from(self, base: TaskFile) -> None:
         """Takes from `base` each key and group that this one does not give."""

@@ -1,6 +1,7 @@
 // Moves a block between the batch's rows of doubles and the workspace's lanes.
 #pragma once
 
+#include "physics/kernel/transposition.h"
 #include "physics/kernel/workspace.h"
 
 namespace ABREAST_LANES {
@@ -59,7 +60,10 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
 
   std::size_t starts[kLanes];
   row_starts(block, batch.varying_count, starts);
-  for (int i = 0; i < batch.varying_count; ++i) {
+  const int squared = batch.varying_count / kLanes * kLanes;
+  for (int i = 0; i < squared; i += kLanes)
+    gather_square(w.parameter_numbers, batch.varying + i, batch.varying_values + i, starts);
+  for (int i = squared; i < batch.varying_count; ++i) {
     gather_one(w.parameter_numbers[batch.varying[i]], batch.varying_values + i, starts);
   }
 

@@ -142,7 +142,7 @@ const LocomotionState& Locomotion::survey(const Robot& robot, bool stepped) cons
                             ground_.height(row(Probe::kPosition), row(Probe::kPosition + 1));
     for (int axis = 0; axis < 3; ++axis)
       bench.foot_velocities[3 * i + axis] = row(Probe::kVelocity + axis);
-    const auto aloft = static_cast<double>(row(Probe::kForce) <= settings_.control.contact_force);
+    const double aloft = indicator(row(Probe::kForce) <= settings_.control.contact_force);
     bench.air_times[i] =
         stepped ? aloft * (memory[at_.air_times + i] + settings_.control.period) : 0;
   }

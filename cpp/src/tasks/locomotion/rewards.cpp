@@ -5,8 +5,9 @@
 #include "tasks/locomotion/anatomy.h"
 
 namespace abreast::locomotion {
+namespace {
 
-enum class Judge::Term : int {
+enum Term {
   kVelocityTracking,
   kTurnTracking,
   kVerticalVelocity,
@@ -27,8 +28,6 @@ enum class Judge::Term : int {
   kTermination,
 };
 
-namespace {
-
 // In the order of Term.
 constexpr std::string_view kNames[] = {"velocity_tracking", "turn_tracking", "vertical_velocity",
                                        "rocking",           "height",        "orientation",
@@ -40,6 +39,7 @@ constexpr std::string_view kNames[] = {"velocity_tracking", "turn_tracking", "ve
 constexpr double kLeastCommand = 0.1;  // below this size, a command means "stand"
 
 double square(double x) { return x * x; }
+using control::indicator;
 
 // In two halves, so that an addition need not wait for the one before.
 template <class Each>
@@ -54,10 +54,73 @@ double sum(std::size_t count, Each each) {
   return even + odd + (i < count ? each(i) : 0);
 }
 
+// Takes the terms in the order of Term. One that has no weight is neither computed nor written.
+struct Tally {
+  template <class Value>
+  void add(Term term, Value value) {
+    if (weights[term] != 0) total += * next++ = weights[term] * value();
+  }
+
+  const double* weights;
+  double* next;
+  double total = 0;
+};
+
+void add_base_terms(const LocomotionSettings& settings, const LocomotionState& state,
+                    Tally& tally) {
+  const std::span<const double> command = state.readings.command;
+  const std::span<const double> velocity = state.readings.base_velocity;
+  const std::array<double, 3>& spin = state.base_angular_velocity;
+  const double sharpness = 1 / square(settings.rewards.tracking_width);
+  tally.add(kVelocityTracking, [&] {
+    return std::exp(-sharpness *
+                    (square(command[0] - velocity[0]) + square(command[1] - velocity[1])));
+  });
+  tally.add(kTurnTracking, [&] { return std::exp(-sharpness * square(command[2] - spin[2])); });
+  tally.add(kVerticalVelocity, [&] { return square(velocity[2]); });
+  tally.add(kRocking, [&] { return square(spin[0]) + square(spin[1]); });
+  tally.add(kHeight,
+            [&] { return square(state.readings.base_height[0] / settings.robot.height - 1); });
+  tally.add(kOrientation,
+            [&] { return square(state.base_gravity[0]) + square(state.base_gravity[1]); });
+}
+
+void add_foot_terms(const LocomotionSettings::Rewards& settings, const LocomotionState& state,
+                    const Stride& stride, Tally& tally) {
+  const Readings& now = state.readings;
+  const std::size_t feet = now.air_times.size();
+  const bool moving =
+      sum(3, [&](std::size_t i) { return square(now.command[i]); }) > square(kLeastCommand);
+  double air_time = 0;
+  double slip = 0;
+  double impact = 0;
+  for (std::size_t i = 0; i < feet; ++i) {
+    const double touches = indicator(now.air_times[i] <= 0);
+    const double lands = touches * indicator(stride.earlier_air_times[i] > 0);
+    const double aim = settings.air_time;
+    air_time += lands * (std::min(stride.earlier_air_times[i], 2 * aim) - aim);
+    slip +=
+        touches * (square(state.foot_velocities[3 * i]) + square(state.foot_velocities[3 * i + 1]));
+    const double climb = stride.earlier_climbs[i];
+    impact += lands * square((climb - std::abs(climb)) / 2);
+  }
+  tally.add(kAirTime, [&] { return moving ? air_time : 0; });
+  tally.add(kFootSlip, [&] { return slip; });
+  tally.add(kFootImpact, [&] { return impact; });
+  tally.add(kGait, [&] {
+    const double agreeing = sum(feet, [&](std::size_t i) {
+      const bool stance = control::fraction(stride.phase + settings.gait_offsets[i]) < 0.5;
+      return indicator((stance || !moving) == (now.air_times[i] <= 0));
+    });
+    return agreeing / static_cast<double>(feet);
+  });
+}
+
 }  // namespace
 
 Judge::Judge(const LocomotionSettings& settings)
     : settings_(settings),
+      weights_(std::size(kNames)),
       most_gravity_z_(settings.terminations.tilt < std::numbers::pi
                           ? -std::cos(settings.terminations.tilt)
                           : kUnlimited) {
@@ -65,11 +128,9 @@ Judge::Judge(const LocomotionSettings& settings)
   for (const auto& [name, weight] : rewards.weights) {
     const std::string_view* found = std::ranges::find(kNames, name);
     require(found != std::end(kNames), "there is no reward term " + quote(name));
-    if (weight != 0) weights_.emplace_back(static_cast<Term>(found - kNames), weight);
+    weights_[found - kNames] = weight;
   }
-  std::ranges::sort(weights_);
-  const bool paced = std::ranges::count(weights_, Term::kGait, &std::pair<Term, double>::first) > 0;
-  require(!paced || rewards.gait_offsets.size() == settings.control.feet.size(),
+  require(weights_[kGait] == 0 || rewards.gait_offsets.size() == settings.control.feet.size(),
           "the gait reward needs an offset for each foot");
   for (const JointControl& joint : settings.control.joints) {
     const bool limited = joint.low > -kUnlimited && joint.high < kUnlimited;
@@ -82,103 +143,36 @@ Judge::Judge(const LocomotionSettings& settings)
 
 std::vector<std::string> Judge::names() const {
   std::vector<std::string> names;
-  names.reserve(weights_.size());
-  for (const auto& entry : weights_) names.emplace_back(kNames[static_cast<int>(entry.first)]);
+  for (std::size_t term = 0; term < weights_.size(); ++term) {
+    if (weights_[term] != 0) names.emplace_back(kNames[term]);
+  }
   return names;
 }
 
-inline double Judge::foot_value(Term term, const LocomotionState& state,
-                                const Stride& stride) const {
-  const Readings& now = state.readings;
-  const std::size_t feet = now.foot_forces.size();
-  // Factors of 0 or 1, since a branch on a contact is mispredicted half the time.
-  const auto touches = [&](std::size_t i) { return static_cast<double>(now.air_times[i] == 0); };
-  const auto lands = [&](std::size_t i) {
-    return touches(i) * static_cast<double>(stride.earlier_air_times[i] > 0);
-  };
-  const auto moving = [&] {
-    return sum(3, [&](std::size_t i) { return square(now.command[i]); }) > square(kLeastCommand);
-  };
-  switch (term) {
-    case Term::kAirTime:
-      return !moving() ? 0 : sum(feet, [&](std::size_t i) {
-        const double aim = settings_.rewards.air_time;
-        return lands(i) * (std::min(stride.earlier_air_times[i], 2 * aim) - aim);
-      });
-    case Term::kFootSlip:
-      return sum(feet, [&](std::size_t i) {
-        const double* velocity = &state.foot_velocities[3 * i];
-        return touches(i) * (square(velocity[0]) + square(velocity[1]));
-      });
-    case Term::kFootImpact:
-      return sum(feet, [&](std::size_t i) {
-        return lands(i) * square(std::min(stride.earlier_climbs[i], 0.0));
-      });
-    default: {
-      const bool walks = moving();
-      const double agreeing = sum(feet, [&](std::size_t i) {
-        const double phase = control::fraction(stride.phase + settings_.rewards.gait_offsets[i]);
-        return !walks || phase < 0.5 ? touches(i) : 1 - touches(i);
-      });
-      return agreeing / static_cast<double>(feet);
-    }
-  }
-}
-
-inline double Judge::value(Term term, const LocomotionState& state, const Stride& stride) const {
-  const Readings& now = state.readings;
-  const std::size_t joints = defaults_.size();
-  const auto tracking = [&](double squared_error) {
-    return std::exp(-squared_error / square(settings_.rewards.tracking_width));
-  };
-  switch (term) {
-    case Term::kVelocityTracking:
-      return tracking(square(now.command[0] - now.base_velocity[0]) +
-                      square(now.command[1] - now.base_velocity[1]));
-    case Term::kTurnTracking:
-      return tracking(square(now.command[2] - state.base_angular_velocity[2]));
-    case Term::kVerticalVelocity:
-      return square(now.base_velocity[2]);
-    case Term::kRocking:
-      return square(state.base_angular_velocity[0]) + square(state.base_angular_velocity[1]);
-    case Term::kHeight:
-      return square(now.base_height[0] / settings_.robot.height - 1);
-    case Term::kOrientation:
-      return square(state.base_gravity[0]) + square(state.base_gravity[1]);
-    case Term::kPosture:
-      return sum(joints,
-                 [&](std::size_t i) { return square(now.joint_positions[i] - defaults_[i]); });
-    case Term::kTorque:
-      return sum(joints, [&](std::size_t i) { return square(now.joint_efforts[i]); });
-    case Term::kPower:
-      return sum(joints, [&](std::size_t i) {
-        return std::abs(now.joint_efforts[i] * now.joint_velocities[i]);
-      });
-    case Term::kActionRate:
-      return sum(joints, [&](std::size_t i) {
-        return square(now.last_action[i] - state.previous_action[i]);
-      });
-    case Term::kJointLimits:
-      return sum(joints, [&](std::size_t i) {
-        const double position = now.joint_positions[i];
-        return std::abs(position - control::clip(position, soft_low_[i], soft_high_[i]));
-      });
-    case Term::kUnwantedContact:
-      return state.unwanted_contacts;
-    case Term::kSurvival:
-      return stride.terminated ? 0 : 1;
-    case Term::kTermination:
-      return stride.terminated ? 1 : 0;
-    default:
-      return foot_value(term, state, stride);
-  }
-}
-
 double Judge::reward(const LocomotionState& state, const Stride& stride, double* terms) const {
-  double total = 0;
-  for (const auto& [term, weight] : weights_)
-    total += * terms++ = weight * value(term, state, stride);
-  return total;
+  const Readings& now = state.readings;
+  Tally tally{weights_.data(), terms};
+  add_base_terms(settings_, state, tally);
+  const auto add_joints = [&](Term term, auto each) {
+    tally.add(term, [&] { return sum(defaults_.size(), each); });
+  };
+  add_joints(kPosture,
+             [&](std::size_t i) { return square(now.joint_positions[i] - defaults_[i]); });
+  add_joints(kTorque, [&](std::size_t i) { return square(now.joint_efforts[i]); });
+  add_joints(kPower, [&](std::size_t i) {
+    return std::abs(now.joint_efforts[i] * now.joint_velocities[i]);
+  });
+  add_joints(kActionRate,
+             [&](std::size_t i) { return square(now.last_action[i] - state.previous_action[i]); });
+  add_joints(kJointLimits, [&](std::size_t i) {
+    const double position = now.joint_positions[i];
+    return std::abs(position - control::clip(position, soft_low_[i], soft_high_[i]));
+  });
+  add_foot_terms(settings_.rewards, state, stride, tally);
+  tally.add(kUnwantedContact, [&] { return state.unwanted_contacts; });
+  tally.add(kSurvival, [&] { return indicator(!stride.terminated); });
+  tally.add(kTermination, [&] { return indicator(stride.terminated); });
+  return tally.total;
 }
 
 bool Judge::has_failed(const LocomotionState& state, bool hit_fragile) const {

@@ -24,13 +24,8 @@ class Judge {
   bool has_failed(const LocomotionState& state, bool hit_fragile) const;
 
  private:
-  enum class Term : int;
-
-  double value(Term term, const LocomotionState& state, const Stride& stride) const;
-  double foot_value(Term term, const LocomotionState& state, const Stride& stride) const;
-
   const LocomotionSettings& settings_;
-  std::vector<std::pair<Term, double>> weights_;
+  std::vector<double> weights_;  // of every term
   std::vector<double> defaults_, soft_low_, soft_high_;
   double most_gravity_z_;  // in the base's frame, at the greatest tilt
 };

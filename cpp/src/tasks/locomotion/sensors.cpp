@@ -5,22 +5,24 @@
 namespace abreast::locomotion {
 namespace {
 
-// Numbers from -1 to 1. Sixteen bits are plenty for a sensor's noise, so one draw gives four.
-class Jitter {
- public:
-  explicit Jitter(Random& random) : random_(random) {}
-  double next() {
-    if (used_++ % 4 == 0) bits_ = random_.bits();
-    const auto part = static_cast<std::int16_t>(bits_);
-    bits_ >>= 16U;
-    return (part + 0.5) * 0x1p-15;
+// Adds biases and uniform noise. Sixteen bits are plenty for a sensor, so one draw serves four
+// values.
+void add_errors(std::uint64_t stream, double most, const double* biases, double* values,
+                std::size_t count) {
+  const double unit = most * 0x1p-15;
+  for (std::size_t first = 0; first < count; first += 4) {
+    const std::uint64_t bits = Random::mix(stream + first);
+    const auto add = [&](unsigned part) {
+      values[first + part] +=
+          biases[first + part] + (static_cast<std::int16_t>(bits >> (16 * part)) + 0.5) * unit;
+    };
+    if (first + 4 <= count) {
+      for (unsigned part = 0; part < 4; ++part) add(part);
+    } else {
+      for (unsigned part = 0; first + part < count; ++part) add(part);
+    }
   }
-
- private:
-  Random& random_;
-  std::uint64_t bits_ = 0;
-  unsigned used_ = 0;
-};
+}
 
 }  // namespace
 
@@ -39,7 +41,7 @@ Sensors::Sensors(const Anatomy& anatomy, const LocomotionSettings& settings, con
     const Channel channel{start, size, settings.noise.*error, settings.bias.*error};
     if ((channel.noise == 0 && channel.bias == 0) || !(needed || actor.needs(reading))) return;
     channels_.push_back(channel);
-    if (channel.bias != 0) bias_size_ += size;
+    bias_size_ += size;
   };
   const bool torque = settings.control.mode == ActionMode::kTorque;
   add(&Readings::orientation, &Errors::orientation, 0, 3);
@@ -95,26 +97,22 @@ void Sensors::read_sample(const double* sample, double* frame) const {
 
 void Sensors::draw_biases(Random& random, double* biases) const {
   for (const Channel& channel : channels_) {
-    for (std::size_t i = 0; channel.bias != 0 && i < channel.size; ++i)
+    for (std::size_t i = 0; i < channel.size; ++i)
       *biases++ = random.uniform(-channel.bias, channel.bias);
   }
 }
 
 void Sensors::corrupt(Random& random, const double* biases, double* frame) const {
-  Random stream = random;
-  Jitter jitter(stream);
+  const std::uint64_t stream = random.bits();
   for (const Channel& channel : channels_) {
     control::Vector turn{};
     double* values = channel.start == 0 ? turn.data() : frame + channel.start;
-    const double noise = channel.noise;
-    for (std::size_t i = 0; i < channel.size; ++i) values[i] += noise * jitter.next();
-    if (channel.bias != 0) {
-      for (std::size_t i = 0; i < channel.size; ++i) values[i] += *biases++;
-    }
-    if (channel.start == 0)
-      std::ranges::copy(control::turned(control::rotation_at(frame), turn), frame);
+    add_errors(stream + channel.start, channel.noise, biases, values, channel.size);
+    biases += channel.size;
+    if (channel.start != 0) continue;
+    const control::Rotation wrong = control::turned(control::rotation_at(frame), turn);
+    for (int i = 0; i < 4; ++i) frame[i] = wrong[i];
   }
-  random = stream;
 }
 
 }  // namespace abreast::locomotion

@@ -88,6 +88,7 @@ Locomotion::Locomotion(Model scene, LocomotionSettings settings, LocomotionTerms
       sample_size_(scene_.nq() + scene_.nv() + 3 + joints_ + feet_),
       scans_(actor_.needs(&Readings::height_scan) || critic_.needs(&Readings::height_scan)) {
   frame_skip = steps_in(settings_.control.period);
+  is_bulky = true;
   redraws_parameters = changes_parameters(settings_.randomisation);
   action_bounds.assign(joints_, {-settings_.control.action_clip, settings_.control.action_clip});
   most_actuator_delay_ = steps_in(settings_.randomisation.actuator_delay[1]);

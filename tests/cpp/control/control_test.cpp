@@ -1,0 +1,84 @@
+#include "abreast/control.h"
+
+#include <stdexcept>
+
+#include "check.h"
+#include "control/attitude_filter.h"
+
+using namespace abreast;
+
+namespace {
+
+ControlSettings one_joint() {
+  ControlSettings settings;
+  settings.joints = {{"a \"knee\"", 0.1, 1.0 / 3, 40, 2, 10, 5, -1, 1}};
+  settings.feet = {"foot"};
+  settings.terms = {{"joint_positions", 0.7, 3, 2}};
+  return settings;
+}
+
+}  // namespace
+
+TEST(the_circle_is_as_accurate_as_libms) {
+  for (int i = 0; i <= 1000; ++i) {
+    const auto [sine, cosine] = control::on_circle(i / 1000.0);
+    CHECK_NEAR(sine, std::sin(2 * std::numbers::pi * i / 1000), 2e-15);
+    CHECK_NEAR(cosine, std::cos(2 * std::numbers::pi * i / 1000), 2e-15);
+  }
+}
+
+TEST(settings_come_back_from_json_exactly) {
+  const std::string text = one_joint().to_json();
+  const ControlSettings read = ControlSettings::from_json(text);
+  CHECK(read.to_json() == text);
+  CHECK(read.joints[0].scale == 1.0 / 3 && read.joints[0].name == "a \"knee\"");
+  CHECK_THROWS(std::invalid_argument, "upgrade", ControlSettings::from_json(R"({"version": 2})"));
+  CHECK_THROWS(std::invalid_argument, "cannot be read",
+               ControlSettings::from_json(text.substr(0, 50)));
+}
+
+TEST(settings_of_version_1_stay_readable) {
+  const ControlSettings read = ControlSettings::from_json(R"({
+    "version": 1, "period": 0.01, "mode": "torque", "action_clip": 2, "limit_margin": 0.1,
+    "joints": [{"name": "j", "default_position": 0, "scale": 3, "stiffness": 0, "damping": 0,
+                "effort_limit": 1e30, "speed_limit": 9, "low": -1, "high": 1}],
+    "feet": ["f"], "contact_force": 1, "scan_size": 0, "gait_frequency": 2, "filter_gain": 1,
+    "filter_bias_gain": 0, "terms": [{"name": "command", "scale": 1, "clip": 5, "history": 4}]})");
+  CHECK(read.mode == ActionMode::kTorque && read.joints[0].speed_limit == 9);
+  CHECK(Observer(read).size() == 12);
+}
+
+TEST(efforts_follow_the_pd_law_within_the_limit) {
+  const ActionStage stage(one_joint());
+  const double position[] = {0.2};
+  const double velocity[] = {-1};
+  Readings readings;
+  readings.joint_positions = position;
+  readings.joint_velocities = velocity;
+  double effort[1];
+  stage.efforts(std::array{0.3}, readings, effort);
+  CHECK_NEAR(effort[0], 6.0, 1e-12);
+  stage.efforts(std::array{-0.9}, readings, effort);
+  CHECK(effort[0] == -10);
+}
+
+TEST(the_filter_starts_from_the_tilt_that_it_feels_and_learns_a_gyros_bias) {
+  const control::Vector felt{3, -4, 8.4};
+  auto filter = control::AttitudeFilter::starting_from(felt);
+  const auto check_tilt = [&](double tolerance) {
+    for (int i = 0; i < 3; ++i)
+      CHECK_NEAR(control::down_in(filter.attitude)[i], -felt[i] / control::length(felt), tolerance);
+  };
+  check_tilt(1e-15);
+  for (int i = 0; i < 5000; ++i) filter.update({0.04, 0.03, 0}, felt, 0.02, 1, 0.3);
+  check_tilt(1e-9);
+  CHECK_NEAR(filter.gyro_bias[0], 0.04, 1e-3);
+}
+
+TEST(bad_settings_are_refused_by_name) {
+  ControlSettings settings = one_joint();
+  settings.terms[0].name = "smell";
+  settings.limit_margin = 1.5;
+  CHECK_THROWS(std::invalid_argument, "smell", Observer{settings});
+  CHECK_THROWS(std::invalid_argument, "knee", ActionStage{settings});
+}

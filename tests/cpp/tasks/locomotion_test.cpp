@@ -1,0 +1,140 @@
+// The locomotion task as a C++ program uses it.
+#include "abreast/locomotion.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "check.h"
+
+using namespace abreast;
+
+namespace {
+
+std::atomic<int> allocations = 0;
+
+LocomotionSettings randomised() {
+  LocomotionSettings settings;
+  for (const std::string leg : {"front_left", "front_right", "hind_left", "hind_right"}) {
+    settings.control.joints.push_back({leg + "_roll", 0, 0.5, 35, 1});
+    settings.control.joints.push_back({leg + "_pitch", 0.75, 0.5, 35, 1});
+    settings.control.joints.push_back({leg + "_knee", -1.5, 0.5, 35, 1});
+    settings.control.feet.push_back(leg + "_foot");
+  }
+  settings.control.terms = {{"filtered_gravity"},  {"joint_positions", 2, 0.5, 3},
+                            {"projected_gravity"}, {"foot_contacts"},
+                            {"last_action"},       {"command"},
+                            {"gait_clock"}};
+  settings.robot.height = 0.32;
+  settings.commands.forward = {0, 1};
+  settings.randomisation.mass = settings.randomisation.motor_strength = {0.8, 1.2};
+  settings.randomisation.sensor_delay = settings.randomisation.actuator_delay = {0, 0.03};
+  settings.noise.angular_velocity = settings.bias.joint_positions = 0.05;
+  return settings;
+}
+
+Environment make(int num_envs, LocomotionTerms terms = {}) {
+  EnvironmentOptions options;
+  options.simulator.num_envs = num_envs;
+  options.max_episode_steps = 6;
+  const Model robot =
+      Model::load(ABREAST_TEST_MODELS "/../../python/abreast/_locomotion/quadruped.xml");
+  return make_locomotion(robot, randomised(), options, std::move(terms));
+}
+
+const double* numbers(const std::shared_ptr<const std::byte>& memory) {
+  return reinterpret_cast<const double*>(memory.get());
+}
+
+}  // namespace
+
+// Not inlined, or the compiler would warn that a pointer from new goes to free.
+[[gnu::noinline]] void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* block = std::malloc(bytes)) return block;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  ++allocations;
+  const auto boundary = static_cast<std::size_t>(alignment);
+  if (void* block = std::aligned_alloc(boundary, (bytes / boundary + 1) * boundary)) return block;
+  throw std::bad_alloc();
+}
+[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::size_t, std::align_val_t) noexcept {
+  std::free(block);
+}
+
+TEST(steps_allocate_nothing_even_when_they_draw_new_robots) {
+  Environment environment = make(40);
+  const std::vector<float> actions(40 * 12, 0.3F);
+  Transition result;
+  environment.reset(result, {});
+  for (int i = 0; i < 2; ++i) environment.step(actions, result);
+  const int before = allocations;
+  bool healthy = true;
+  for (int i = 0; i < 20; ++i) healthy &= environment.step(actions, result) == Status::kOk;
+  const int during = allocations - before;
+  CHECK(healthy && during == 0);
+}
+
+TEST(a_lone_observer_gives_the_tasks_bits_from_the_same_readings) {
+  Environment environment = make(1);
+  const Observer observer(ControlSettings::from_json(randomised().control.to_json()));
+  std::vector<double> state(observer.state_size());
+  Transition result;
+  environment.reset(result, {});
+  for (int tick = 0; tick < 20; ++tick) {
+    const Field frame = environment.task_state("readings");
+    const Field command = environment.task_state("command");
+    const Field action = environment.task_state("last_action");
+    Readings readings;
+    const std::span<const double> all = frame.values();
+    readings.orientation = all.subspan(0, 4);
+    readings.angular_velocity = all.subspan(4, 3);
+    readings.acceleration = all.subspan(7, 3);
+    readings.joint_positions = all.subspan(10, 12);
+    readings.foot_forces = all.last(4);
+    readings.command = command.values();
+    readings.last_action = action.values();
+    const int before = allocations;
+    tick % 7 == 0 ? observer.start(readings, state) : observer.update(readings, state);
+    const int during = allocations - before;
+    CHECK(during == 0);
+    CHECK(std::ranges::equal(observer.observation(state),
+                             std::span(numbers(result.observation), observer.size())));
+    environment.step(std::vector(12, std::sin(tick)), result);
+  }
+}
+
+TEST(a_program_adds_its_own_terms) {
+  LocomotionTerms terms;
+  terms.rewards = {{"tall", 2, [](const LocomotionState& state) { return state.qpos[2]; }}};
+  terms.terminations = {[](const LocomotionState& state) { return state.time > 0.05; }};
+  terms.observations = terms.critic_observations = {
+      {"clock", 1,
+       [](const LocomotionState& state, std::span<double> out) { out[0] = state.time; }}};
+  Environment environment = make(1, std::move(terms));
+  CHECK(environment.info_fields().back().name == "reward_tall");
+  Transition result;
+  environment.reset(result, {});
+  for (int tick = 1; tick <= 3; ++tick) {
+    environment.step(std::vector(12, 0.0), result);
+    CHECK(*result.reward == 2 * environment.simulator().field("qpos").values()[2]);
+    CHECK(*result.terminated == (tick == 3));
+    CHECK(numbers(result.observation)[environment.observation_size() - 1] == 0.02 * tick);
+    CHECK(*numbers(result.critic_observation) == 0.02 * tick);
+  }
+}
+
+TEST(settings_that_do_not_suit_the_robot_are_refused) {
+  const Model robot = make(1).simulator().model();
+  LocomotionSettings settings = randomised();
+  settings.control.feet[0] = "paw";
+  CHECK_THROWS(std::invalid_argument, "paw", make_locomotion(robot, settings));
+  settings.control.period = 0.021;
+  CHECK_THROWS(std::invalid_argument, "whole physics steps", make_locomotion(robot, settings));
+}
