@@ -83,7 +83,8 @@ BatchArrays BatchState::arrays(bool kept) const {
           .mocap_quat = reals(kMocapQuat),
           .varying = nullptr,
           .varying_count = 0,
-          .varying_values = nullptr};
+          .varying_values = nullptr,
+          .narrow_values = nullptr};
 }
 
 void BatchState::keep(int first, int end) const noexcept {

@@ -34,6 +34,7 @@ struct BatchArrays {
   const int* varying;
   int varying_count;
   const double* varying_values;
+  const float* narrow_values;  // the same: half as much for a float32 kernel to read
 };
 
 // The derived quantities that a kernel can write. They have MuJoCo's meanings and shapes.

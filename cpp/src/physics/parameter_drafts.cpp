@@ -51,6 +51,7 @@ void ParameterStore::prepare_drafts(int workers, const std::function<void(ModelD
   for (std::size_t env = 0; env < num_envs_; ++env) {
     for (const int i : varying_) varying_values_.push_back(nominal_[i]);
   }
+  narrow_values_.assign(varying_values_.begin(), varying_values_.end());
 }
 
 void ParameterStore::name_redrawn(Named& named) const {
@@ -61,8 +62,11 @@ void ParameterStore::name_redrawn(Named& named) const {
   }
 }
 
-void ParameterStore::fetch(std::size_t env) const noexcept {
-  fetch_ahead(varying_values_.data() + env * varying_.size(), varying_.size() * sizeof(double));
+void ParameterStore::fetch(std::size_t env, Precision precision) const noexcept {
+  const auto fetch_row = [&](const auto& values) {
+    fetch_ahead(values.data() + env * varying_.size(), varying_.size() * sizeof values[0]);
+  };
+  precision == Precision::kFloat32 ? fetch_row(narrow_values_) : fetch_row(varying_values_);
 }
 
 ModelData& ParameterStore::open_draft(int worker, std::size_t env) noexcept {
@@ -91,8 +95,11 @@ void ParameterStore::adopt_draft(int worker, std::size_t env) noexcept {
   std::pmr::monotonic_buffer_resource scratch(draft.scratch.data(), draft.scratch.size());
   derive_constants(draft.model, &scratch);
   fold_parameters(draft.model, plan_, draft.folded.data());
-  double* values = varying_values_.data() + env * varying_.size();
-  for (const int i : varying_) *values++ = draft.folded[i];
+  std::size_t next = env * varying_.size();
+  for (const int i : varying_) {
+    varying_values_[next] = draft.folded[i];
+    narrow_values_[next++] = static_cast<float>(draft.folded[i]);
+  }
 }
 
 }  // namespace abreast

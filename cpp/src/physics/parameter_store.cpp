@@ -136,6 +136,7 @@ void ParameterStore::adopt(Named named, std::span<const bool> mask) {
   for (std::size_t env = 0; env < num_envs_; ++env) {
     for (const int i : varying) values.push_back(columns[i][env]);
   }
+  narrow_values_ = {values.begin(), values.end()};
   named_ = std::move(named);
   varying_ = std::move(varying);
   varying_values_ = std::move(values);
@@ -145,6 +146,7 @@ void ParameterStore::attach(BatchArrays& arrays) const {
   arrays.varying = varying_.data();
   arrays.varying_count = static_cast<int>(varying_.size());
   arrays.varying_values = varying_values_.data();
+  arrays.narrow_values = narrow_values_.data();
 }
 
 void ParameterStore::save(Snapshot& snapshot) const {

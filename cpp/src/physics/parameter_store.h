@@ -38,7 +38,7 @@ class ParameterStore {
   void adopt_draft(int worker, std::size_t env) noexcept;
 
   // Says that the kernel will soon read this environment's numbers.
-  void fetch(std::size_t env) const noexcept;
+  void fetch(std::size_t env, Precision precision) const noexcept;
 
   const double* nominal() const { return nominal_.data(); }
   void attach(BatchArrays& arrays) const;
@@ -73,6 +73,7 @@ class ParameterStore {
   // It only ever grows: a workspace keeps whatever the last block left in these numbers.
   std::vector<int> varying_;
   std::vector<double> varying_values_;
+  std::vector<float> narrow_values_;
   std::deque<Draft> drafts_;
   std::vector<std::size_t> redrawn_;  // kinds
 };

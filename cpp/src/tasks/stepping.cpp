@@ -64,7 +64,7 @@ bool Episodes::score(Worker& worker, const Robot& robot, int env, double* info, 
 void Episodes::fetch_for_next_block(int env) {
   const int later = env + engine_->lanes();
   if (later >= engine_->num_envs()) return;
-  engine_->parameters().fetch(later);
+  engine_->parameters().fetch(later, options_.simulator.precision);
   fetch_ahead(memory_of(later), task_->memory_size * sizeof(double));
   results_.fetch_observation(later);
 }

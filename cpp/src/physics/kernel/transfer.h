@@ -60,11 +60,13 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
 
   std::size_t starts[kLanes];
   row_starts(block, batch.varying_count, starts);
+  const auto* values = static_cast<const Scalar*>(
+      kSingle ? static_cast<const void*>(batch.narrow_values) : batch.varying_values);
   const int squared = batch.varying_count / kLanes * kLanes;
   for (int i = 0; i < squared; i += kLanes)
-    gather_square(w.parameter_numbers, batch.varying + i, batch.varying_values + i, starts);
+    gather_square(w.parameter_numbers, batch.varying + i, values + i, starts);
   for (int i = squared; i < batch.varying_count; ++i) {
-    gather_one(w.parameter_numbers[batch.varying[i]], batch.varying_values + i, starts);
+    gather_one(w.parameter_numbers[batch.varying[i]], values + i, starts);
   }
 
   for (int i = 0; i < plan.nq; ++i) w.qpos[i] = narrow(w.wide_qpos[i]);

@@ -37,15 +37,12 @@ ABREAST_INLINE void transpose(Real (&square)[kLanes]) {
 }
 
 // values[places[i]] gets number i of each lane's row, for i below kLanes.
-ABREAST_INLINE void gather_square(Real* values, const int* places, const double* rows,
+ABREAST_INLINE void gather_square(Real* values, const int* places, const Scalar* rows,
                                   const std::size_t* starts) {
   Real square[kLanes];
 #pragma GCC unroll 16
-  for (int lane = 0; lane < kLanes; ++lane) {
-    Wide row;
-    __builtin_memcpy(&row.lanes, rows + starts[lane], sizeof row.lanes);
-    square[lane] = narrow(row);
-  }
+  for (int lane = 0; lane < kLanes; ++lane)
+    __builtin_memcpy(&square[lane].lanes, rows + starts[lane], sizeof(Real));
   transpose(square);
 #pragma GCC unroll 16
   for (int i = 0; i < kLanes; ++i) values[places[i]] = square[i];
