@@ -41,6 +41,9 @@ def time_steps(envs: Any, actions: list[Any]) -> float:
 
 
 def time_task_and_physics(envs: Any, bare: abreast.Simulator, actions: list[Any]) -> list[float]:
+    # A step of each, not timed, brings it back into the caches.
+    envs.step(actions[-1])
+    bare.step(envs.frame_skip)
     bare.qpos, bare.qvel = envs.sim.qpos, envs.sim.qvel
     task, commands = 0.0, []
     for action in actions:

@@ -30,23 +30,22 @@ struct Probe {
   Table<PlanFrame> feet;
   Table<int> roles;  // by the model's geoms
   double least_force = 0;
-  bool samples_feet = false;
+  bool samples_forces = false;
 
   // An environment has `early_ctrl` for its first `early_steps` steps, and then its own ctrl.
   int early_steps[kMaxLanes] = {};
   const double* early_ctrl[kMaxLanes] = {};
 
-  // After step `sample_step`, unless that is 0, `sample` takes qpos and qvel, and that step's
-  // acceleration, actuator forces and, with `samples_feet`, foot forces.
+  // After step `sample_step`, unless that is 0, `sample` takes qpos and qvel and, with
+  // `samples_forces`, that step's acceleration, actuator forces and foot forces.
   int sample_step[kMaxLanes] = {};
   double* sample[kMaxLanes] = {};
 
   // From the last evaluation of the dynamics.
   LaneRow* seen = nullptr;
 
-  // The engine's and the kernel's own.
+  // The engine's own.
   int repeated_step = 0;  // if not 0, some environments are taking this one step again
-  bool midway = false;    // only what a sample takes is wanted
 };
 
 }  // namespace abreast

@@ -28,11 +28,10 @@ Undone step(void* memory, const BatchArrays& batch, Block block, int steps,
   [[maybe_unused]] const RoundingScope rounding;
   Workspace& w = *static_cast<Workspace*>(memory);
   load_block(w, batch, block);
-  Probe* probe = readouts == nullptr ? nullptr : readouts->probe;
+  const Probe* probe = readouts == nullptr ? nullptr : readouts->probe;
   for (int i = 1; i <= steps; ++i) {
     const bool samples = probe != nullptr && begin_probed_step(w, *probe, batch, block, i);
-    if (probe != nullptr) probe->midway = i < steps;
-    take_step(w, i == steps || samples ? readouts : nullptr);
+    take_step(w, i == steps || (samples && probe->samples_forces) ? readouts : nullptr);
     if (samples) take_samples(w, *probe, i);
   }
   return store_block(w, batch, block);

@@ -56,8 +56,6 @@ inline void write_probe(Workspace& w, const Probe& probe) {
   const Vec3 felt = acceleration_at(w, probe.imu.link, position_of(w, probe.imu)).linear;
   put_rows(w, probe, Probe::kAcceleration, into(rotation_of(w, probe.imu), felt));
   for (int i = 0; i < nu; ++i) put_row(w, probe, Probe::kEfforts + i, widen(w.actuator_force[i]));
-  if (probe.midway && !probe.samples_feet) return;
-
   unpack_contact_forces(w);
   count_body_contacts(w, probe);
   for (int foot = 0; foot < probe.feet.size; ++foot) {
@@ -99,10 +97,11 @@ inline void take_samples(Workspace& w, const Probe& probe, int taken) {
     double* next = probe.sample[row];
     scatter_lane(w.wide_qpos, lane, next, plan.nq);
     scatter_lane(w.qvel, lane, next + plan.nq, plan.nv);
+    if (!probe.samples_forces) continue;
     next += plan.nq + plan.nv;
     for (int i = 0; i < 3; ++i) *next++ = probe.seen[Probe::kAcceleration + i].lanes[row];
     for (int i = 0; i < plan.nu; ++i) *next++ = probe.seen[Probe::kEfforts + i].lanes[row];
-    for (int foot = 0; probe.samples_feet && foot < probe.feet.size; ++foot) {
+    for (int foot = 0; foot < probe.feet.size; ++foot) {
       *next++ = probe.seen[Probe::kEfforts + plan.nu + foot * Probe::kFootRows].lanes[row];
     }
   }

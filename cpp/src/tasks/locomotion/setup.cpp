@@ -159,7 +159,9 @@ std::unique_ptr<Scratch> Locomotion::make_scratch(const Plan& plan) const {
   probe.feet = {bench->feet.data(), static_cast<int>(feet_)};
   probe.roles = {anatomy_.roles.data(), static_cast<int>(anatomy_.roles.size())};
   probe.least_force = settings_.control.contact_force;
-  probe.samples_feet = actor_.needs(&Readings::foot_forces);
+  probe.samples_forces = actor_.needs(&Readings::acceleration) ||
+                         actor_.needs(&Readings::joint_efforts) ||
+                         actor_.needs(&Readings::foot_forces);
   probe.seen = bench->seen.data();
   for (int lane = 0; lane < kMaxLanes; ++lane)
     probe.sample[lane] = bench->samples.data() + lane * sample_size_;
