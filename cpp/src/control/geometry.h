@@ -23,8 +23,8 @@ inline double clip(double value, double low, double high) {
 
 // 1 or 0, by way of its bits. A compiler would else branch, and on a foot's contact guess wrongly.
 inline double indicator(bool holds) {
-  return std::bit_cast<double>(-static_cast<std::int64_t>(holds) &
-                               std::bit_cast<std::int64_t>(1.0));
+  return std::bit_cast<double>(-static_cast<std::uint64_t>(holds) &
+                               std::bit_cast<std::uint64_t>(1.0));
 }
 
 inline double length(const Vector& v) { return std::sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }
@@ -76,7 +76,7 @@ inline double fraction(double value) {
 // The sine and cosine of 2 pi phase, for a phase from 0 to 1: Taylor's series about the nearest
 // quarter turn, where the first term left out is below 1e-16.
 inline std::array<double, 2> on_circle(double phase) {
-  const int quarter = static_cast<int>(4 * phase + 0.5);
+  const int quarter = (static_cast<int>(8 * phase) + 1) / 2;
   const double x = 2 * std::numbers::pi * (phase - 0.25 * quarter);
   double sine = 1;
   double cosine = 1;

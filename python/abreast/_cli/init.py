@@ -18,6 +18,12 @@ from abreast._locomotion.writing import task_text
 
 _TRIAL_ROBOTS, _TRIAL_STEPS = 64, 100
 _ENOUGH = 0.95
+# By the number of feet.
+_ADVICE = {
+    1: "Only one foot was found: check that the robot has legs, and its base's z axis points up",
+    2: "A biped needs a policy to keep its balance",
+    3: "Check robot.feet and robot.pose, or raise action.stiffness",
+}
 _SAGGED = 0.8  # of the standing height
 
 
@@ -134,10 +140,5 @@ def _describe(figures: dict[str, Any]) -> str:
     if figures["stiffening"] > 1:
         lines.append(f"For that, the gains were raised {figures['stiffening']:g} times")
     if figures["standing"] < _ENOUGH:
-        biped = len(figures["feet"]) <= 2
-        lines.append(
-            "A biped needs a policy to keep its balance"
-            if biped
-            else "Check robot.feet and robot.pose, or raise action.stiffness"
-        )
+        lines.append(_ADVICE[min(len(figures["feet"]), 3)])
     return "\n".join(lines)

@@ -112,9 +112,11 @@ def _preference(name: str) -> tuple[int, int]:
 
 
 def _from_keyframe(robot: Robot) -> tuple[Pose, str] | None:
-    if not robot.keyframes:
+    # MJCF's <size nkey> makes blank ones.
+    written = [key for key in robot.keyframes if key[0] or key[1] != list(robot.model.qpos0)]
+    if not written:
         return None
-    name, qpos = min(robot.keyframes, key=lambda keyframe: _preference(keyframe[0]))
+    name, qpos = min(written, key=lambda keyframe: _preference(keyframe[0]))
     return {key: qpos[joint.address] for key, joint in robot.joints.items()}, f"keyframe {name!r}"
 
 

@@ -30,7 +30,7 @@ bool has_ground(const ModelData& model) {
 
 void add_floor(const ModelData& model, XmlElement& amendment) {
   std::string name = "floor";
-  while (std::ranges::find(model.geoms, name, &Geom::name) != model.geoms.end()) name += "_";
+  while (std::ranges::find(model.geoms, name, &Geom::name) != model.geoms.end()) name += '_';
   XmlElement& world = add(amendment, "worldbody");
   // With every bit of both masks, it meets each geom that meets anything.
   add(world, "geom")
