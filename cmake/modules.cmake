@@ -13,6 +13,11 @@ set(abreast_flags_sse2 -msse2)
 set(abreast_flags_avx2 -mavx2 -mfma)
 set(abreast_flags_avx512 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl -mavx512bw)
 
+# GCC would clear a few vectors with a string instruction or a call, which take longer to start.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND "sse2" IN_LIST abreast_known_targets)
+  set(abreast_kernel_tuning -fno-tree-loop-distribute-patterns -mstringop-strategy=vector_loop)
+endif()
+
 # Gives `target` the flags that all of our code is compiled with. The compiler may not fuse
 # multiply-adds by itself: where it did so would decide the last bit of a result.
 function(abreast_compile_options target)
@@ -49,7 +54,8 @@ function(abreast_add_kernel module name)
     set(kernel abreast_kernel_${name}_${simd})
     add_library(${kernel} OBJECT ${arg_SOURCE})
     abreast_internal_options(${kernel})
-    target_compile_options(${kernel} PRIVATE ${abreast_flags_${simd}} -fno-exceptions)
+    target_compile_options(${kernel} PRIVATE ${abreast_flags_${simd}} -fno-exceptions
+                           ${abreast_kernel_tuning})
     target_compile_definitions(${kernel} PRIVATE ABREAST_TARGET=${simd} ${arg_DEFINES})
     target_sources(abreast_${module} PRIVATE $<TARGET_OBJECTS:${kernel}>)
     set_property(GLOBAL APPEND PROPERTY abreast_kernels ${kernel})

@@ -27,6 +27,28 @@ ABREAST_INLINE void fold_into_link(Workspace& w, int link, const Contact& contac
   w.has_link_term[link] = true;
 }
 
+template <class Law>
+ABREAST_INLINE void fold_into_plane(Workspace& w, int link, const Contact& contact) {
+  Vec3 rows[Law::kDimension];
+  with_plane(*w.plan, [&](auto plane) {
+    for (int i = 0; i < Law::kDimension; ++i) rows[i] = plane.flatten(contact.rows[i]);
+  });
+  PlanarArticulated term{};
+  if (w.has_link_term[link]) term = w.planar_terms[link];
+#pragma GCC unroll 6
+  for (int i = 0; i < Law::kDimension; ++i) {
+    Vec3 weighted = rows[0] * contact.hessian[triangle(i, 0)];
+#pragma GCC unroll 6
+    for (int j = 1; j < Law::kDimension; ++j) {
+      if (Law::couples(i, j)) weighted += rows[j] * contact.hessian[triangle(i, j)];
+    }
+    term = {add_outer(term.inertia, rows[i], weighted),
+            term.load + weighted * contact.reference[i]};
+  }
+  w.planar_terms[link] = term;
+  w.has_link_term[link] = true;
+}
+
 // Between two moving links, each column of the hessian's Cholesky factor gives one update. The
 // friction rows go first: what they leave of the normal row is often nothing.
 inline void add_contact_updates(Workspace& w, const Contact& contact, int dimension, Real* h) {
@@ -51,7 +73,10 @@ inline void add_contact_updates(Workspace& w, const Contact& contact, int dimens
 template <class Law>
 ABREAST_INLINE void assemble_contact(Workspace& w, const PlanGroup& group, Contact& contact) {
   Law::hessian(contact, contact.hessian);
-  if (group.link >= 0) return fold_into_link<Law>(w, group.link, contact);
+  if (group.link >= 0) {
+    return w.plan->plane_normal < 0 ? fold_into_link<Law>(w, group.link, contact)
+                                    : fold_into_plane<Law>(w, group.link, contact);
+  }
   Real hessian[triangle(Law::kDimension, 0)];
   for (int i = 0; i < Law::kDimension; ++i) {
     for (int j = 0; j <= i; ++j) {

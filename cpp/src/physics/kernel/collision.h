@@ -33,10 +33,45 @@ inline void place_geoms(Workspace& w) {
   }
 }
 
+// Whether some geom may have moved by half the skin since the nearby pairs were listed.
+inline bool list_is_stale(const Workspace& w) {
+  const Real room = square(w.plan->skin) * 0.125;
+  Mask stayed = ~Mask{};
+  for (int i = 0; i < w.plan->geoms.size; ++i) {
+    const PlanGeom& geom = w.plan->geoms[i];
+    if (geom.type <= GeomType::kHeightField) continue;
+    const Vec3 shift = w.geoms[i].center - w.listed_geoms[i].center;
+    const Vec3 swing = w.geoms[i].axis - w.listed_geoms[i].axis;
+    // (a + b)^2 is at most 2 a^2 + 2 b^2. A NaN counts as far.
+    stayed &= dot(shift, shift) + dot(swing, swing) * square(geom.half_length) < room;
+  }
+  return any(~stayed);
+}
+
+// The list is only ever too long, so it changes no contact, whichever robots it was made for.
+inline void list_nearby_pairs(Workspace& w) {
+  const Plan& plan = *w.plan;
+  w.nearby_count = 0;
+  for (int i = 0; i < plan.culls.size; ++i) {
+    const PlanCull& cull = plan.culls[i];
+    const Vec3 between = w.geoms[cull.geom2].center - w.geoms[cull.geom1].center;
+    bool near = cull.flat;
+    if (!near && any(dot(between, between) <= cull.loose_reach)) {
+      const Encounter e = encounter(w, i);
+      const NearestPoints nearest = nearest_points(e);
+      near = any(balls_in_range(e, nearest.on1, nearest.on2, plan.skin.wide + kCullSlack));
+    }
+    w.nearby[w.nearby_count] = i;
+    w.nearby_count += near ? 1 : 0;
+  }
+  for (int i = 0; i < plan.geoms.size; ++i) w.listed_geoms[i] = w.geoms[i];
+}
+
 // Lists the pairs whose bounding spheres meet in some lane, without a branch on the outcome.
 inline int cull_pairs(Workspace& w) {
   int count = 0;
-  for (int i = 0; i < w.plan->culls.size; ++i) {
+  for (int entry = 0; entry < w.nearby_count; ++entry) {
+    const int i = w.nearby[entry];
     const PlanCull& cull = w.plan->culls[i];
     const GeomState& at1 = w.geoms[cull.geom1];
     const Vec3 between = w.geoms[cull.geom2].center - at1.center;
@@ -67,6 +102,7 @@ inline void find_touches(Workspace& w) {
   w.touch_count = 0;
   w.contacts_per_lane = 0;
   place_geoms(w);
+  if (w.plan->skin.wide > 0 && list_is_stale(w)) list_nearby_pairs(w);
   const int count = cull_pairs(w);
   for (int i = 0; i < count; ++i) {
     const Encounter e = encounter(w, w.candidates[i]);

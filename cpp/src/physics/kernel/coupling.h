@@ -8,6 +8,7 @@
 
 #include "physics/kernel/articulated.h"
 #include "physics/kernel/cones.h"
+#include "physics/kernel/planar.h"
 
 namespace ABREAST_LANES {
 
@@ -103,7 +104,11 @@ inline void clear_system(Workspace& w) {
 
 // `crowded` are the lanes that have more coupling rows than joints.
 inline void solve_system(Workspace& w, bool with_loads, Mask crowded) {
-  factorize(w, with_loads);
+  if (w.plan->plane_normal < 0) {
+    factorize(w, with_loads);
+  } else {
+    with_plane(*w.plan, [&](auto plane) { factorize_in_plane<decltype(plane)>(w, with_loads); });
+  }
   for (int i = 0; i < w.update_count; ++i) pass_up(w, update_row(w, i));
   if (w.update_count > 0 && any(~crowded)) couple_few(w, ~crowded, !any(crowded));
   if (any(crowded)) couple_many(w, crowded);

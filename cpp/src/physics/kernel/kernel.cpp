@@ -16,6 +16,8 @@ void prepare(void* memory, const Plan& plan, const double* parameters) {
   w.plan = &plan;
   w.parameters = view_parameters(plan.parameters, w.parameter_numbers);
   for (int i = 0; i < plan.parameters.size; ++i) w.parameter_numbers[i] = parameters[i];
+  for (w.nearby_count = 0; w.nearby_count < plan.pairs.size; ++w.nearby_count)
+    w.nearby[w.nearby_count] = w.nearby_count;
   w.frames[plan.world].rotation = identity();
   for (int i = 0; i < plan.nv; ++i) {
     w.frames[i].rotation = identity();

@@ -30,9 +30,11 @@ ABREAST_INLINE NearestPoints nearest_points(const Encounter& e) {
   return {e.at1.center + e.at1.axis * along1, e.at2.center + e.at2.axis * along2, skew};
 }
 
-ABREAST_INLINE Mask balls_in_range(const Encounter& e, const Vec3& center1, const Vec3& center2) {
+ABREAST_INLINE Mask balls_in_range(const Encounter& e, const Vec3& center1, const Vec3& center2,
+                                   double extra = 0) {
   const Vec3 between = center2 - center1;
-  return dot(between, between) <= square(Real(e.geom1.radius) + e.geom2.radius + e.pair.range);
+  return dot(between, between) <=
+         square(e.geom1.radius.wide + e.geom2.radius.wide + e.pair.range.wide + extra);
 }
 
 inline void touch_balls(const Encounter& e, int which, Mask seen, const Vec3& center1,

@@ -67,6 +67,12 @@ ABREAST_INLINE Articulated operator+(const Articulated& a, const Articulated& b)
           a.load + b.load};
 }
 
+// The same in a plane, over (turning, and moving along each of the plane's two axes).
+struct PlanarArticulated {
+  Sym3 inertia;
+  Vec3 load;
+};
+
 // Adds a b^T to the inertia. The caller's terms must be symmetric in their sum.
 ABREAST_INLINE void add_outer(Articulated& body, const Wrench& a, const Wrench& b) {
   body.angular = add_outer(body.angular, a.torque, b.torque);

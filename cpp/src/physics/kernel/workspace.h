@@ -125,6 +125,9 @@ struct Workspace {
   Real* qfrc_smooth;
 
   // Constraints.
+  int* nearby;  // the pairs that were within the skin when the geoms were at `listed_geoms`
+  int nearby_count;
+  GeomState* listed_geoms;
   int* candidates;
   Touch* touches;
   int touch_count;
@@ -149,6 +152,8 @@ struct Workspace {
   Articulated* link_terms;
   bool* has_link_term;
   Articulated* forks;
+  PlanarArticulated* planar_terms;  // these two stand in for link_terms and forks in a plane
+  PlanarArticulated* planar_forks;
   Real* updates;  // rows of nv + 1: the system gains |update . qacc - last|^2 / 2
   int update_count;
   int* chosen_updates;
@@ -222,15 +227,20 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(w.tendon_length, plan.tendons.size);
   arena.take(w.tendon_velocity, plan.tendons.size);
   arena.take(w.tendon_drive, plan.tendons.size);
+  arena.take(w.listed_geoms, plan.geoms.size);
+  arena.take(w.nearby, plan.pairs.size + 1);
   arena.take(w.candidates, plan.pairs.size + 1);
   arena.take(w.joint_rows, plan.limits.size + plan.frictions.size);
   arena.take(w.coupling_rows, plan.coupling_rows);
   arena.take(w.slots, plan.contact_slots);
   arena.take(w.group_size, plan.groups.size);
   arena.take(w.busy_groups, plan.groups.size + 1);
-  arena.take(w.link_terms, nv);
+  const bool planar = plan.plane_normal >= 0;
+  arena.take(w.link_terms, planar ? 0 : nv);
+  arena.take(w.planar_terms, planar ? nv : 0);
   arena.take(w.has_link_term, nv);
-  arena.take(w.forks, plan.forks);
+  arena.take(w.forks, planar ? 0 : plan.forks);
+  arena.take(w.planar_forks, planar ? plan.forks : 0);
   arena.take(w.link_scratch, frames);
   arena.take(w.bodies, plan.bodies.size);
   arena.take(w.sensordata, plan.nsensordata);

@@ -21,6 +21,20 @@ int contact_keys(const ShapeSet& shapes, const PlanGeom& geom1, const PlanGeom& 
   return max_contacts(shapes, geom1.index, geom2.index);
 }
 
+// Half the size of a typical geom, or 0 if there are too few pairs for a list to pay.
+double skin_for(const ModelData& model) {
+  std::vector<double> radii;
+  for (const ContactPair& pair : model.pairs) {
+    if (model.geoms[pair.geom1].type <= GeomType::kHeightField) continue;
+    radii.push_back(model.geoms[pair.geom1].bounding_radius +
+                    model.geoms[pair.geom2].bounding_radius);
+  }
+  constexpr std::size_t kFewestPairs = 24;
+  if (radii.size() < kFewestPairs) return 0;
+  std::ranges::sort(radii);
+  return radii[radii.size() / 2] / 4;
+}
+
 }  // namespace
 
 int Planner::plan_geom(int index) {
@@ -55,6 +69,7 @@ void Planner::plan_pairs() {
   plan_.max_contacts = 256 + 2 * plan_.nv;
   geom_entries_.assign(model_.geoms.size(), -1);
   if (!flags_.constraint || !flags_.contact) return;
+  plan_.skin = skin_for(model_);
   const int geom_count = static_cast<int>(model_.geoms.size());
   std::map<std::pair<int, int>, int> group_of;
   for (const ContactPair& pair : model_.pairs) {
@@ -67,7 +82,8 @@ void Planner::plan_pairs() {
     // The slack keeps rounding from culling a pair that touches.
     const double reach = (flat ? geom1.radius.wide : model_.geoms[pair.geom1].bounding_radius) +
                          model_.geoms[pair.geom2].bounding_radius + range + 1e-5;
-    culls_.push_back({entry1, entry2, flat, flat ? reach : reach * reach});
+    culls_.push_back(
+        {entry1, entry2, flat, flat ? reach : reach * reach, std::pow(reach + plan_.skin.wide, 2)});
 
     PlanPair& planned = pairs_.emplace_back();
     const int keys = contact_keys(shapes_, geom1, geom2);

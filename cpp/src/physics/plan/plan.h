@@ -170,8 +170,9 @@ struct PlanGeom {
 // What culling reads of a pair, kept apart so that it stays in cache.
 struct PlanCull {
   int geom1 = 0, geom2 = 0;
-  bool flat = false;  // geom1 is a plane or a height field
-  Constant reach;     // the greatest height over it; otherwise the greatest squared distance
+  bool flat = false;     // geom1 is a plane or a height field
+  Constant reach;        // the greatest height over it; otherwise the greatest squared distance
+  Constant loose_reach;  // the same with Plan::skin added
 };
 
 struct PlanPair {
@@ -227,6 +228,7 @@ struct Plan {
   int world = 0;        // the world's link, which is also nv
   int origin_link = 0;  // all positions are measured from this link's anchor
   int forks = 0;
+  int plane_normal = -1;  // the world axis that all hinges lie along and no slide does, if any
   int max_contacts = 0;   // in one environment
   int contact_keys = 0;   // contacts that the pairs could give, all at once
   int contact_slots = 0;  // the groups' capacities, summed
@@ -245,6 +247,7 @@ struct Plan {
   bool fluid = false;
   bool gravcomp = false;
   Constant timestep, inverse_impratio;
+  Constant skin;  // pairs further apart than this are left alone until the geoms have moved
   Constant wind[3], magnetic[3];
 
   Table<PlanLink> links;

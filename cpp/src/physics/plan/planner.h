@@ -29,6 +29,7 @@ class Planner {
   void plan_joint(const Joint& joint, const Pose& body, int parent);
   void plan_link(LinkKind kind, int parent, int qpos, const Pose& pose, const Vector3& axis);
   void mark_branches();
+  void find_plane();
   void plan_bodies();
   PlanFrame frame_on(int body, const Pose& pose) const;
 

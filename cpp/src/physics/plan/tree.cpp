@@ -1,4 +1,6 @@
 // Turns bodies and joints into links. All is worked out in the world's frame at qpos0.
+#include <algorithm>
+
 #include "model/spatial.h"
 #include "physics/plan/planner.h"
 
@@ -106,6 +108,7 @@ void Planner::plan_links() {
     if (link < plan_.nv) links_[link].massive = true;
   }
   mark_branches();
+  find_plane();
 
   // The first link that turns, or the last of the shifts above it.
   plan_.origin_link = plan_.world;
@@ -126,6 +129,20 @@ void Planner::mark_branches() {
     links_[i].last_child = parent.leaf;
     if (!parent.leaf && parent.fork < 0) parent.fork = plan_.forks++;
     parent.leaf = false;
+  }
+}
+
+// A mocap body could tilt the plane, and a fluid's implicit drag is only written for three
+// dimensions.
+void Planner::find_plane() {
+  if (plan_.nmocap > 0 || (plan_.fluid && plan_.integrator == Integrator::kImplicitFast)) return;
+  for (int normal = 0; normal < 3; ++normal) {
+    const auto keeps_to_plane = [&](const Joint& joint) {
+      const Vector3 axis = rotate(body_poses_[joint.body].rotation, joint.axis);
+      if (joint.type == JointType::kSlide) return std::abs(axis[normal]) <= kNegligible;
+      return joint.type == JointType::kHinge && norm(cross(axis, unit_axis(normal))) <= kNegligible;
+    };
+    if (std::ranges::all_of(model_.joints, keeps_to_plane)) plan_.plane_normal = normal;
   }
 }
 

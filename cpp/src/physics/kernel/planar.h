@@ -1,0 +1,98 @@
+// The backward pass of articulated.h for a robot that moves in one coordinate plane. Its joints
+// take up whatever acts out of the plane, so 9 of a subtree's 27 numbers are all that matter.
+#pragma once
+
+#include "physics/kernel/kinematics.h"
+
+namespace ABREAST_LANES {
+
+// The world's axes, renamed so that u x v = n, the plane's normal.
+template <int Normal>
+struct Plane {
+  static constexpr int kU = (Normal + 1) % 3;
+  static constexpr int kV = (Normal + 2) % 3;
+
+  template <int Axis, class Triple>
+  static ABREAST_INLINE auto& part(Triple& triple) {
+    if constexpr (Axis == 0) return triple.x;
+    if constexpr (Axis == 1) return triple.y;
+    if constexpr (Axis == 2) return triple.z;
+  }
+  static ABREAST_INLINE auto& n(auto& triple) { return part<Normal>(triple); }
+  static ABREAST_INLINE auto& u(auto& triple) { return part<kU>(triple); }
+  static ABREAST_INLINE auto& v(auto& triple) { return part<kV>(triple); }
+
+  // A wrench as (torque about n, force along u, force along v).
+  static ABREAST_INLINE Vec3 flatten(const Wrench& w) {
+    return {n(w.torque), u(w.force), v(w.force)};
+  }
+};
+
+// Calls `action` with the plan's plane.
+template <class Action>
+ABREAST_INLINE void with_plane(const Plan& plan, Action action) {
+  if (plan.plane_normal == 0) return action(Plane<0>{});
+  return plan.plane_normal == 1 ? action(Plane<1>{}) : action(Plane<2>{});
+}
+
+ABREAST_INLINE PlanarArticulated operator+(const PlanarArticulated& a, const PlanarArticulated& b) {
+  return {a.inertia + b.inertia, a.load + b.load};
+}
+
+// The same subtree about a point (u, v) further back.
+ABREAST_INLINE PlanarArticulated carry_back(const PlanarArticulated& body, Real u, Real v) {
+  const Sym3& m = body.inertia;
+  const Real xy = m.xy + u * m.yz - v * m.yy;
+  const Real xz = m.xz + u * m.zz - v * m.yz;
+  return {{m.xx + u * (m.xz + xz) - v * (m.xy + xy), m.yy, m.zz, xy, xz, m.yz},
+          {body.load.x + u * body.load.z - v * body.load.y, body.load.y, body.load.z}};
+}
+
+template <class P>
+void factorize_in_plane(Workspace& w, bool with_loads) {
+  const Plan& plan = *w.plan;
+  PlanarArticulated subtree{};
+  for (int i = plan.nv - 1; i >= 0; --i) {
+    const PlanLink& joint = plan.links[i];
+    LinkDynamics& link = w.links[i];
+    if (joint.leaf) subtree = {};
+    if (joint.fork >= 0) subtree = subtree + w.planar_forks[joint.fork];
+    if (joint.massive) {
+      const Mat3 inertia = full(link.inertia);
+      const Real mass = w.parameters.links[i].mass;
+      subtree.inertia = subtree.inertia + Sym3{P::n(P::n(inertia)), mass, mass, -P::v(link.moment),
+                                               P::u(link.moment),   0};
+      if (with_loads) subtree.load += P::flatten(link.load);
+    }
+    if (w.has_link_term[i]) subtree = subtree + w.planar_terms[i];
+
+    // A hinge's axis is n or -n, so its own inertia needs no product.
+    const Sym3& m = subtree.inertia;
+    const Mat3 columns = full(m);
+    Vec3 along_joint = columns.x * P::n(link.axis);
+    Real joint_mass = w.diagonal[i] + m.xx;
+    Real net_force = w.joint_force[i] + P::n(link.axis) * subtree.load.x;
+    if (!turns(joint)) {
+      const Real u = P::u(link.axis);
+      const Real v = P::v(link.axis);
+      along_joint = columns.y * u + columns.z * v;
+      joint_mass = w.diagonal[i] + along_joint.y * u + along_joint.z * v;
+      net_force = w.joint_force[i] + subtree.load.y * u + subtree.load.z * v;
+    }
+    link.inverse_mass = 1 / joint_mass;
+    link.net_force = net_force;
+    const Vec3 gain = along_joint * link.inverse_mass;
+    P::n(link.gain.torque) = gain.x;
+    P::u(link.gain.force) = gain.y;
+    P::v(link.gain.force) = gain.z;
+    subtree = {add_outer(m, -along_joint, gain), subtree.load - gain * net_force};
+
+    if (joint.displaced) subtree = carry_back(subtree, P::u(link.offset), P::v(link.offset));
+    if (joint.parent < i - 1) {
+      PlanarArticulated& fork = w.planar_forks[plan.links[joint.parent].fork];
+      fork = joint.last_child ? subtree : fork + subtree;
+    }
+  }
+}
+
+}  // namespace ABREAST_LANES
