@@ -82,13 +82,17 @@ inline void actuate(Workspace& w) {
   for (int i = 0; i < plan.nu; ++i) {
     const PlanSum& sum = plan.actuators[i].sum;
     const ActuatorParameters<Real>& law = w.parameters.actuators[i];
-    const Real length = length_of(w, sum);
-    const Real velocity = rate_of(sum, w.qvel);
+    Real length = 0;
+    Real velocity = 0;
+    for (const PlanTerm& term : sum.terms) {
+      length += w.qpos[term.qpos] * term.coefficient;
+      velocity += w.qvel[term.dof] * term.coefficient;
+    }
     const Real gain = law.gain[0] + law.gain[1] * length + law.gain[2] * velocity;
     w.actuator_force[i] =
         law.bias[0] + gain * w.ctrl[i] + law.bias[1] * length + law.bias[2] * velocity;
   }
-  if (plan.tendons.size > 0) limit_tendon_drives(w);
+  if (plan.limits_tendon_drives) limit_tendon_drives(w);
   fill(w.qfrc_actuator, plan.nv, 0);
   for (int i = 0; i < plan.nu; ++i) {
     const ActuatorParameters<Real>& law = w.parameters.actuators[i];

@@ -39,7 +39,7 @@ inline void add_actuator_dampers(Workspace& w) {
     const PlanActuator& actuator = plan.actuators[i];
     const ActuatorParameters<Real>& law = w.parameters.actuators[i];
     Mask saturated = at_either_end(w.actuator_force[i], law.low, law.high);
-    if (actuator.tendon >= 0) {
+    if (actuator.tendon >= 0 && plan.limits_tendon_drives) {
       const PlanRange& range = plan.tendons[actuator.tendon].actuator_force;
       saturated |= at_either_end(w.tendon_drive[actuator.tendon], range.low, range.high);
     }

@@ -81,7 +81,7 @@ ABREAST_INLINE void spin_up(const Vec3& spin, Motion& velocity, Motion& drift) {
 ABREAST_INLINE void move_hinge(Workspace& w, int i) {
   const PlanLink& link = w.plan->links[i];
   LinkFrame& frame = w.frames[i];
-  const SinCos angle = sincos(hinge_angle(w, link));
+  const SinCos angle = w.hinge_turns[i];
   const Mat3 rest = rest_rotation(w, link);
   frame.rotation = {rest.x * angle.cos + rest.y * angle.sin,
                     rest.y * angle.cos - rest.x * angle.sin, rest.z};
@@ -139,6 +139,11 @@ ABREAST_INLINE void weigh_link(Workspace& w, int i) {
 }
 
 inline void move_links(Workspace& w) {
+  // In a loop of their own, the sines overlap instead of each holding up its link.
+  for (int i = 0; i < w.plan->nv; ++i) {
+    const PlanLink& link = w.plan->links[i];
+    if (link.kind == LinkKind::kHinge) w.hinge_turns[i] = sincos(hinge_angle(w, link));
+  }
   place_roots(w);
   for (int i = 0; i < w.plan->nv; ++i) {
     const PlanLink& link = w.plan->links[i];

@@ -110,6 +110,7 @@ struct Workspace {
   // Kinematics.
   WideVec3 origin;
   WideVec3* anchors;  // of rooted links, from the world's origin
+  SinCos* hinge_turns;
   LinkFrame* frames;
   LinkDynamics* links;
   Quat* orientations;
@@ -220,6 +221,7 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(w.mocap_quat, 4 * plan.nmocap);
   arena.take(w.memory, plan.memory_size);
   arena.take(w.anchors, frames);
+  arena.take(w.hinge_turns, nv);
   arena.take(w.frames, frames);
   arena.take(w.links, frames);
   arena.take(w.orientations, frames);

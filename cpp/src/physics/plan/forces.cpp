@@ -28,6 +28,7 @@ void Planner::plan_tendons() {
       const Joint& joint = model_.joints[term.joint];
       terms.push_back({joint.dof_address, joint.qpos_address, term.coefficient});
     }
+    if (tendon.actuator_force_range.limited()) plan_.limits_tendon_drives = true;
     tendons_.push_back({sum_of(std::move(terms)), flags_.spring ? tendon.stiffness : 0,
                         flags_.damper ? tendon.damping : 0, tendon.spring_length[0],
                         tendon.spring_length[1], plan_range(tendon.actuator_force_range)});

@@ -246,6 +246,7 @@ struct Plan {
   bool implicit_damping = false;
   bool fluid = false;
   bool gravcomp = false;
+  bool limits_tendon_drives = false;
   Constant timestep, inverse_impratio;
   Constant skin;  // pairs further apart than this are left alone until the geoms have moved
   Constant wind[3], magnetic[3];
