@@ -8,10 +8,13 @@ endif()
 set(ABREAST_SIMD_TARGETS "${abreast_known_targets}" CACHE STRING
     "Instruction sets that kernels are built for: any of portable, sse2, avx2, avx512")
 
-set(abreast_flags_portable "")
-set(abreast_flags_sse2 -msse2)
-set(abreast_flags_avx2 -mavx2 -mfma)
-set(abreast_flags_avx512 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl -mavx512bw)
+set(abreast_flags_portable -DABREAST_VECTOR_BYTES=16)
+set(abreast_flags_sse2 -DABREAST_VECTOR_BYTES=16 -msse2)
+set(abreast_flags_avx2 -DABREAST_VECTOR_BYTES=32 -mavx2 -mfma)
+set(abreast_flags_avx512 -DABREAST_VECTOR_BYTES=64 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl
+    -mavx512bw)
+# Not a choice of its own: the physics uses it for a lone robot, in place of either of the last two.
+set(abreast_flags_narrowfma -DABREAST_VECTOR_BYTES=16 -mavx2 -mfma)
 
 # GCC would clear a few vectors with a string instruction or a call, which take longer to start.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND "sse2" IN_LIST abreast_known_targets)
@@ -46,11 +49,11 @@ function(abreast_add_module name)
   target_link_libraries(abreast_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
 endfunction()
 
-# abreast_add_kernel(<module> <name> SOURCE <file> [DEFINES <macro>...])
+# abreast_add_kernel(<module> <name> SOURCE <file> [DEFINES <macro>...] [ALSO <target>...])
 # Compiles the file once per instruction set, with ABREAST_TARGET naming it.
 function(abreast_add_kernel module name)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "SOURCE" "DEFINES")
-  foreach(simd IN LISTS ABREAST_SIMD_TARGETS)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "SOURCE" "DEFINES;ALSO")
+  foreach(simd IN LISTS ABREAST_SIMD_TARGETS arg_ALSO)
     set(kernel abreast_kernel_${name}_${simd})
     add_library(${kernel} OBJECT ${arg_SOURCE})
     abreast_internal_options(${kernel})

@@ -7,7 +7,11 @@ abreast_add_module(physics
     plan/constraints.cpp plan/contacts.cpp plan/folding.cpp plan/forces.cpp plan/planner.cpp
     plan/tree.cpp
   USES model narrow simd threads)
+if(ABREAST_SIMD_TARGETS MATCHES "avx")
+  set(narrow narrowfma)
+  target_compile_definitions(abreast_physics PRIVATE ABREAST_HAS_NARROW_FMA)
+endif()
 foreach(precision f32 f64)
   abreast_add_kernel(physics physics_${precision} SOURCE kernel/kernel.cpp
-                     DEFINES ABREAST_PRECISION=${precision})
+                     DEFINES ABREAST_PRECISION=${precision} ALSO ${narrow})
 endforeach()

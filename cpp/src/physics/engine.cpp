@@ -11,8 +11,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const Kernel& choose_kernel(Precision precision) {
+const Kernel& choose_kernel(Precision precision, [[maybe_unused]] long long num_envs) {
   const Target target = chosen_target();
+#ifdef ABREAST_HAS_NARROW_FMA
+  // Lanes that a small batch cannot fill would only crowd the cache. The bits are the same.
+  const Kernel& narrow =
+      precision == Precision::kFloat32 ? narrowfma::f32::kPhysics : narrowfma::f64::kPhysics;
+  if ((target == Target::avx2 || target == Target::avx512) && num_envs <= narrow.lanes)
+    return narrow;
+#endif
 #define ABREAST_CHOOSE(name)  \
   if (target == Target::name) \
     return precision == Precision::kFloat32 ? name::f32::kPhysics : name::f64::kPhysics;
@@ -114,8 +121,8 @@ Engine::RequiredClaim::RequiredClaim(Engine& engine) : Claim(engine) {
 Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_bytes)
     : model_(std::move(model)),
       options_(options),
-      kernel_(choose_kernel(options.precision)),
-      wide_kernel_(choose_kernel(Precision::kFloat64)),
+      kernel_(choose_kernel(options.precision, options.num_envs)),
+      wide_kernel_(choose_kernel(Precision::kFloat64, options.num_envs)),
       planner_(model_.data()),
       num_envs_(
           checked_num_envs(options.num_envs, BatchState::bytes_per_env(plan()) + extra_bytes)),

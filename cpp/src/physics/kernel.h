@@ -98,6 +98,7 @@ struct Kernel {
   extern const Kernel kPhysics; \
   }
 ABREAST_FOR_EACH_TARGET(ABREAST_DECLARE)
+ABREAST_DECLARE(narrowfma)
 #undef ABREAST_DECLARE
 
 }  // namespace abreast

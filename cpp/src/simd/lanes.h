@@ -37,9 +37,9 @@ using Integer = long long;
 #define ABREAST_JOIN(a, b, c) ABREAST_PASTE(a, b, c)
 #define ABREAST_SUFFIX_f32 _ps
 #define ABREAST_SUFFIX_f64 _pd
-#if defined(__AVX512F__)
+#if ABREAST_VECTOR_BYTES == 64
 #define ABREAST_PREFIX _mm512_
-#elif defined(__AVX2__)
+#elif ABREAST_VECTOR_BYTES == 32
 #define ABREAST_PREFIX _mm256_
 #else
 #define ABREAST_PREFIX _mm_

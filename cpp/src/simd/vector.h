@@ -13,13 +13,7 @@
 
 namespace abreast::ABREAST_TARGET {
 
-#if defined(__AVX512F__)
-inline constexpr int kVectorBytes = 64;
-#elif defined(__AVX2__)
-inline constexpr int kVectorBytes = 32;
-#else
-inline constexpr int kVectorBytes = 16;
-#endif
+inline constexpr int kVectorBytes = ABREAST_VECTOR_BYTES;
 
 template <class T, int Count>
 struct VectorOf {
