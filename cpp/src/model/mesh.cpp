@@ -122,6 +122,12 @@ MeshShape shape_mesh(TriangleMesh mesh, const MeshOptions& options, bool with_hu
   if (with_hull || hull_is_surface) {
     hull = convex_hull(mesh.vertices, options.most_hull_vertices, source);
   }
+  std::vector<Vector3> file_normals;
+  file_normals.reserve(hull.size());
+  for (const auto& [a, b, c] : hull) {
+    file_normals.push_back(
+        cross(mesh.vertices[b] - mesh.vertices[a], mesh.vertices[c] - mesh.vertices[a]));
+  }
   place(mesh, hull, options);
 
   const Surface surface(mesh.vertices, hull_is_surface ? hull : mesh.triangles, options.inertia);
@@ -145,7 +151,11 @@ MeshShape shape_mesh(TriangleMesh mesh, const MeshOptions& options, bool with_hu
       shape.high[i] = std::max(shape.high[i], vertex[i]);
     }
   }
-  if (with_hull) shape.hull = keep_used_vertices(mesh.vertices, std::move(hull));
+  if (with_hull) {
+    shape.hull = keep_used_vertices(mesh.vertices, std::move(hull));
+    shape.hull.file_normals = std::move(file_normals);
+    shape.hull.mirrored = options.scale[0] * options.scale[1] * options.scale[2] < 0;
+  }
   return shape;
 }
 

@@ -16,6 +16,10 @@ struct ConvexMesh {
   std::string name;
   std::vector<Vector3> vertices;              // the hull's, in the order of the file
   std::vector<std::array<int, 3>> triangles;  // anticlockwise seen from outside
+  // Of the triangles, not of unit length, in the file's axes before any scaling. They decide which
+  // triangles make one face.
+  std::vector<Vector3> file_normals;
+  bool mirrored = false;  // by its scale, which swapped each triangle's last two corners
 };
 
 struct HeightField {

@@ -29,13 +29,8 @@ TIED = {
     ("prism", "mesh", False),
     ("prism", "cylinder post", True),
 }
-OTHER_FACES = pytest.mark.xfail(
-    reason="MuJoCo divides the link's nearly flat end into other faces", strict=True
-)
 BOUNDED = [
-    pytest.param(
-        *case, attitude, marks=OTHER_FACES if (case[0], attitude) == ("link", "upright") else ()
-    )
+    (*case, attitude)
     for case in SCENES
     for attitude in ATTITUDES
     if case not in TIED or attitude == "on its side"
@@ -99,3 +94,10 @@ def test_patch_between_uneven_faces_keeps_mujocos_corners(lower_radius):
         sim.step()
         assert data.ncon == 4
         np.testing.assert_allclose(sim.qvel[0], data.qvel, atol=1e-6)
+
+
+@pytest.mark.parametrize("support", ["plane", "box", "cylinder", "mesh"])
+def test_mirrored_mesh_stands_as_in_mujoco(support):
+    xml = scene("link", support).replace('scale="0.5', 'scale="-0.5')
+    assert "-0.5" in xml
+    assert median_error(*both_engines(xml), "upright") <= BOUND

@@ -83,11 +83,12 @@ Topology box_topology() {
   return {8, {{5, 1, 3, 7}, {0, 4, 6, 2}, {6, 7, 3, 2}, {0, 1, 5, 4}, {4, 5, 7, 6}, {1, 0, 2, 3}}};
 }
 
-Hull::Hull(std::vector<Vec3> vertices, const std::vector<Triangle>& triangles)
+Hull::Hull(std::vector<Vec3> vertices, const std::vector<Triangle>& triangles,
+           std::vector<Vec3> file_normals, bool mirrored)
     : vertices_(std::move(vertices)), neighbours_(adjacent_vertices(vertices_.size(), triangles)) {
   Lists faces;
   Lists members;
-  for (HullFace& face : merge_triangles(vertices_, triangles)) {
+  for (HullFace& face : merge_triangles(vertices_, triangles, std::move(file_normals), mirrored)) {
     normals_.push_back(face.normal);
     faces.push_back(std::move(face.corners));
     members.push_back(std::move(face.members));

@@ -46,7 +46,8 @@ inline constexpr std::array<Vec3, 6> kBoxNormals{
 // A mesh's hull. Triangles that are nearly in one plane make one face.
 class Hull {
  public:
-  Hull(std::vector<Vec3> vertices, const std::vector<std::array<int, 3>>& triangles);
+  Hull(std::vector<Vec3> vertices, const std::vector<std::array<int, 3>>& triangles,
+       std::vector<Vec3> file_normals, bool mirrored);
 
   const std::vector<Vec3>& vertices() const { return vertices_; }
   const std::vector<Vec3>& normals() const { return normals_; }

@@ -1,7 +1,6 @@
 #include "physics/narrow/hull_faces.h"
 
 #include <map>
-#include <numeric>
 #include <set>
 #include <utility>
 
@@ -10,8 +9,8 @@
 namespace abreast::narrow {
 namespace {
 
-// Triangles within 0.005 rad of a face's largest triangle belong to that face.
-constexpr double kCosineOfMergeAngle = 1 - 0.005 * 0.005 / 2;
+constexpr double kAngleStep = 0.01;       // (rad)
+constexpr double kPoleCosine = 1 - 1e-7;  // nearer to a pole, longitude does not count
 
 using Edge = std::pair<int, int>;
 using Lists = std::vector<std::vector<int>>;
@@ -64,57 +63,42 @@ void thin_out(std::vector<int>& corners) {
   corners.resize(kept);
 }
 
-// Grows groups of nearly coplanar triangles, from the largest triangle down. Each is in order.
-Lists flat_groups(const std::vector<Vec3>& vertices, const std::vector<Triangle>& triangles) {
-  std::vector<Vec3> areas;
-  std::map<Edge, int> left_of;
-  for (const Triangle& triangle : triangles) {
-    for (int k = 0; k < 3; ++k) left_of[{triangle[k], triangle[(k + 1) % 3]}] = areas.size();
-    areas.push_back(area_of(vertices, triangle));
+// The triangles at each latitude and longitude, in order.
+Lists flat_groups(const std::vector<Vec3>& normals) {
+  std::map<std::pair<long, long>, std::vector<int>> at_bearing;
+  for (size_t index = 0; index < normals.size(); ++index) {
+    const auto [x, y, z] = normalized(normals[index]);
+    const double from_pole = std::acos(std::clamp(z, -1.0, 1.0));
+    const double longitude = std::abs(z) > kPoleCosine ? 0 : std::atan2(y, x);
+    at_bearing[{std::lround(from_pole / kAngleStep), std::lround(longitude / kAngleStep)}]
+        .push_back(index);
   }
-  std::vector<int> seeds(triangles.size());
-  std::iota(seeds.begin(), seeds.end(), 0);
-  std::stable_sort(seeds.begin(), seeds.end(), [&](int a, int b) {
-    return squared_length(areas[a]) > squared_length(areas[b]);
-  });
-
   Lists groups;
-  std::vector<bool> taken(triangles.size());
-  for (const int seed : seeds) {
-    if (taken[seed]) continue;
-    taken[seed] = true;
-    const Vec3 normal = normalized(areas[seed]);
-    std::vector<int>& group = groups.emplace_back(1, seed);
-    for (size_t next = 0; next < group.size(); ++next) {
-      const Triangle& triangle = triangles[group[next]];
-      for (int k = 0; k < 3; ++k) {
-        const int other = left_of[{triangle[(k + 1) % 3], triangle[k]}];
-        const bool flat = dot(areas[other], normal) >= kCosineOfMergeAngle * length(areas[other]);
-        if (!flat || taken[other]) continue;
-        taken[other] = true;
-        group.push_back(other);
-      }
-    }
-    std::sort(group.begin(), group.end());
-  }
+  for (auto& [bearing, group] : at_bearing) groups.push_back(std::move(group));
   return groups;
 }
 
 }  // namespace
 
 std::vector<HullFace> merge_triangles(const std::vector<Vec3>& vertices,
-                                      const std::vector<Triangle>& triangles) {
+                                      const std::vector<Triangle>& triangles,
+                                      std::vector<Vec3> file_normals, bool mirrored) {
+  for (size_t index = file_normals.size(); index < triangles.size(); ++index) {
+    file_normals.push_back(area_of(vertices, triangles[index]));
+  }
   std::vector<HullFace> faces;
-  for (const std::vector<int>& group : flat_groups(vertices, triangles)) {
+  for (const std::vector<int>& group : flat_groups(file_normals)) {
     std::vector<Edge> edges;
     Vec3 whole_area{};
     for (const int index : group) {
-      const auto [a, b, c] = triangles[index];
+      auto [a, b, c] = triangles[index];
+      if (mirrored) std::swap(b, c);
       edges.insert(edges.end(), {{a, b}, {b, c}, {c, a}});
       whole_area = whole_area + area_of(vertices, triangles[index]);
     }
     const std::multimap<int, int> links(edges.begin(), edges.end());
     for (std::vector<int>& corners : outlines(edges)) {
+      if (mirrored) std::reverse(corners.begin() + 1, corners.end());
       const Vec3 area = area_of(vertices, corners);
       // The outline of a hole runs the other way.
       if (!(dot(area, whole_area) > 0)) continue;

@@ -15,9 +15,12 @@ struct HullFace {
   Vec3 normal;
 };
 
-// Adjoining triangles that are nearly in one plane make one face. As in MuJoCo, a face begins with
-// the first edge of its outline that `triangles` lists, which decides the corners a patch keeps.
+// Adjoining triangles make one face if their `file_normals`, or without those their own normals,
+// have the same latitude and longitude to the nearest 0.01 rad. A face begins with the first edge
+// of its outline that `triangles` listed before they were `mirrored`. Both rules are MuJoCo's, and
+// decide the corners a patch keeps.
 std::vector<HullFace> merge_triangles(const std::vector<Vec3>& vertices,
-                                      const std::vector<Triangle>& triangles);
+                                      const std::vector<Triangle>& triangles,
+                                      std::vector<Vec3> file_normals, bool mirrored);
 
 }  // namespace abreast::narrow

@@ -16,7 +16,11 @@ std::shared_ptr<const Hull> make_hull(const ConvexMesh& mesh) {
   std::vector<narrow::Vec3> vertices;
   vertices.reserve(mesh.vertices.size());
   for (const auto& [x, y, z] : mesh.vertices) vertices.push_back({x, y, z});
-  return std::make_shared<const Hull>(std::move(vertices), mesh.triangles);
+  std::vector<narrow::Vec3> normals;
+  normals.reserve(mesh.file_normals.size());
+  for (const auto& [x, y, z] : mesh.file_normals) normals.push_back({x, y, z});
+  return std::make_shared<const Hull>(std::move(vertices), mesh.triangles, std::move(normals),
+                                      mesh.mirrored);
 }
 
 Shape make_shape(const Geom& geom, const narrow::Topology& box_topology, const Hull* hull) {
