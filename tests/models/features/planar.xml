@@ -1,7 +1,7 @@
 <!-- Two robots that keep to the y-z plane, with a fork, slanted slides and a tie between them. -->
 <mujoco>
   <default>
-    <geom type="capsule" size="0.04" fromto="0 0 0 0.03 0.05 -0.25"/>
+    <geom type="capsule" size="0.04"/>
     <joint axis="1 0 0" damping="0.1" armature="0.01"/>
   </default>
   <worldbody>
@@ -13,15 +13,15 @@
       <geom fromto="0 -0.2 0 0 0.2 0"/>
       <body pos="0.02 0.2 0" euler="20 0 0">
         <joint name="front" axis="-1 0 0" range="-60 60"/>
-        <geom/>
+        <geom fromto="0 0 0 0.03 0.05 -0.25"/>
         <body pos="0 0.05 -0.25">
           <joint name="spring" type="slide" axis="0 0.2 1" stiffness="800" range="-0.1 0.1"/>
-          <geom/>
+          <geom fromto="0 0 0 0.03 0.05 -0.25"/>
         </body>
       </body>
-      <body pos="0 -0.2 0"><joint name="back" range="-60 60"/><geom/></body>
+      <body pos="0 -0.2 0"><joint name="back" range="-60 60"/><geom fromto="0 0 0 0.03 0.05 -0.25"/></body>
     </body>
-    <body pos="0 0.3 0.7"><joint name="flap"/><geom/></body>
+    <body pos="0 0.3 0.7"><joint name="flap"/><geom fromto="0 0 0 0.03 0.05 -0.25"/></body>
   </worldbody>
   <equality><joint joint1="flap" joint2="back" polycoef="0 -0.5 0 0 0" solref="0.1 1"/></equality>
   <actuator>

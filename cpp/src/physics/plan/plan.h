@@ -244,6 +244,7 @@ struct Plan {
   Cone cone = Cone::kPyramidal;
   FrictionMix friction_mix = FrictionMix::kMax;
   bool implicit_damping = false;
+  bool actuation = true;
   bool fluid = false;
   bool gravcomp = false;
   bool limits_tendon_drives = false;

@@ -16,6 +16,7 @@ Planner::Planner(const ModelData& model)
   plan_.nsensordata = model.nsensordata;
   plan_.integrator = options.integrator;
   plan_.cone = options.cone;
+  plan_.actuation = flags_.actuation;
   plan_.friction_mix = options.friction_mix;
   plan_.implicit_damping = options.integrator == Integrator::kImplicitFast || flags_.eulerdamp;
   // MuJoCo turns off every passive force once both springs and dampers are off.
