@@ -8,6 +8,7 @@ from __future__ import annotations
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 
@@ -16,6 +17,7 @@ from abreast._accuracy import quiet_mujoco
 from abreast._speed import Side, race, speed_ratio
 from tasks import TASKS, WARM_UP, abreast_side, random_actions
 
+ROUNDS = 11
 FIRST_STEP = """
 import time, gymnasium as gym, numpy as np
 start = time.perf_counter()
@@ -46,7 +48,21 @@ def single_side(env_id: str) -> Side:
 def ratio(ours: Side, theirs: Side) -> float:
     for side in (ours, theirs):
         side.run(WARM_UP)
-    return speed_ratio(*race({"ours": ours, "theirs": theirs}, 7, 0.1).values())
+    return speed_ratio(*race({"ours": ours, "theirs": theirs}, ROUNDS, 0.1).values())
+
+
+def two_core_ceiling(task: str) -> float:
+    """What this machine gives two threads that share nothing, against one."""
+    first, second = abreast_side(task, 2048), abreast_side(task, 2048)
+    gains = []
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(Side.run, (first, second), (WARM_UP, WARM_UP)))
+        for _ in range(ROUNDS):
+            alone = first.cost(0.1)
+            gains.append(
+                sum(alone / cost for cost in pool.map(Side.cost, (first, second), (0.1, 0.1)))
+            )
+    return statistics.median(gains)
 
 
 def fresh_process(num_envs: int, more_steps: int) -> list[float]:
@@ -56,13 +72,17 @@ def fresh_process(num_envs: int, more_steps: int) -> list[float]:
 
 def main() -> None:
     print(f"On {_core.instruction_set()}.\n")
-    print("| Task | Two threads against one | `gym.make` against Gymnasium's |")
-    print("|---|---|---|")
+    print(
+        "| Task | Two threads against one | Two separate batches | `gym.make` against Gymnasium's |"
+    )
+    print("|---|---|---|---|")
     for task in TASKS:
         threads = ratio(abreast_side(task, 4096, 2), abreast_side(task, 4096, 1))
         with quiet_mujoco():
             single = ratio(single_side(f"abreast/{task}-v5"), single_side(f"{task}-v5"))
-        print(f"| {task} | {threads:.2f} | {single:.1f} |", flush=True)
+        print(
+            f"| {task} | {threads:.2f} | {two_core_ceiling(task):.2f} | {single:.1f} |", flush=True
+        )
 
     seconds = statistics.median(fresh_process(4096, 0)[0] for _ in range(3))
     print(f"\nFrom `import abreast` to the first step of 4,096 Ants: {seconds:.2f} s")

@@ -88,7 +88,8 @@ def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> 
     rng, targets = np.random.default_rng(seed), NoisyTargets(mj_model, seed)
     inputs = ["qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat"]
     inputs += ["qfrc_applied", "xfrc_applied"] if pushes else []
-    rows, convex = [], []
+    rows: list[tuple[dict[str, Floats], ...]] = []
+    convex = []
 
     def read(*names: str) -> dict[str, Floats]:
         return {name: getattr(data, name).copy() for name in names}
