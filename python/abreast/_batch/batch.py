@@ -54,7 +54,8 @@ class Batch(Keyed):
                 kind = type(batch_dict).__name__
                 raise ValueError(f"expected a mapping or a list of mappings, got {kind}")
             batch_dict = Batch.stack(batch_dict)
-        Batch.update(self, batch_dict, **kwargs)
+        Batch.update(self, batch_dict)
+        Batch.update(self, kwargs)
 
     # A key may hide a method of the same name, as `values` often does. So this class never calls
     # its methods through an instance.
@@ -74,7 +75,7 @@ class Batch(Keyed):
     def pop(self, key: str, default: Any = None) -> Any:
         return vars(self).pop(key, default)
 
-    def update(self, batch: Any = None, /, **kwargs: Any) -> None:
+    def update(self, batch: Any = None, **kwargs: Any) -> None:
         """Sets keys from a mapping or Batch, and from keywords."""
         if batch is not None and not is_mapping(batch):
             raise ValueError(f"expected a mapping or a Batch, got {type(batch).__name__}")

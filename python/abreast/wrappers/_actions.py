@@ -19,7 +19,7 @@ class _ActionWrapper(EitherWrapper):
 
     def __init__(self, env: Any, **arguments: Any) -> None:
         super().__init__(env, **arguments)
-        self._inner = self._inner_layout("action_space")
+        self._inner = Layout(self._inner_space("action_space"))
 
     def _accept(self, layout: Layout) -> None:
         self._outer = layout

@@ -35,9 +35,9 @@ class EitherWrapper(RecordConstructorArgs):
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (vars(type(self))["_general"], self._is_vector), vars(self)
 
-    def _inner_layout(self, name: str) -> Layout:
-        """Of one environment's "observation_space" or "action_space"."""
-        return Layout(getattr(self.env, f"single_{name}" if self._is_vector else name))
+    def _inner_space(self, name: str) -> Any:
+        """One environment's "observation_space" or "action_space"."""
+        return getattr(self.env, f"single_{name}" if self._is_vector else name)
 
     def _declare(self, name: str, layout: Layout) -> None:
         if not self._is_vector:

@@ -44,7 +44,7 @@ class ObservationWrapper(EitherWrapper):
 
     def __init__(self, env: Any, **arguments: Any) -> None:
         super().__init__(env, **arguments)
-        self._inner = self._inner_layout("observation_space")
+        self._inner = self._consume(self._inner_space("observation_space"))
         self._latest: Buffer | None = None
         self._none = np.zeros(env.num_envs if self._is_vector else 1, bool)
         self._ended = self._none
@@ -52,6 +52,10 @@ class ObservationWrapper(EitherWrapper):
         if self._is_vector:
             mode = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
             self._autoreset = AutoresetMode(mode)
+
+    def _consume(self, space: Any) -> Layout:
+        """The layout of what this wrapper reads of the inner environment's observation."""
+        return Layout(space)
 
     def _produce(self, layout: Layout) -> None:
         self.layout = layout
@@ -89,11 +93,11 @@ class ObservationWrapper(EitherWrapper):
         restart = ~self._none if mask is None else np.asarray(mask, bool)
         self._ended = self._ended & ~restart
         arrival = Arrival(restart, repeated=None if mask is None else ~restart)
-        return self._observe(self._leaves_of(observation), arrival), info
+        return self._observe(self._leaves_of(observation, self._batch_shape), arrival), info
 
     def step(self, action: Any) -> tuple[Any, Any, Any, Any, Any]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        leaves, restart = self._leaves_of(observation), self._none
+        leaves, restart = self._leaves_of(observation, self._batch_shape), self._none
         if self._autoreset is AutoresetMode.NEXT_STEP:
             restart, self._ended = self._ended, np.logical_or(terminated, truncated)
         elif self._autoreset is AutoresetMode.SAME_STEP:
@@ -102,8 +106,8 @@ class ObservationWrapper(EitherWrapper):
                 info = {**info, "final_obs": self._final(info["final_obs"], leaves, restart)}
         return self._observe(leaves, Arrival(restart)), reward, terminated, truncated, info
 
-    def _leaves_of(self, observation: Any) -> list[Any]:
-        return checked_leaves(self._inner, observation, self._batch_shape)
+    def _leaves_of(self, observation: Any, batch_shape: tuple[int, ...]) -> list[Any]:
+        return checked_leaves(self._inner, observation, batch_shape)
 
     def _observe(self, leaves: list[Any], arrival: Arrival) -> Any:
         out = self._pool.acquire()
@@ -122,13 +126,11 @@ class ObservationWrapper(EitherWrapper):
         """`finals` is a batched observation, or an object array with one for each ended episode."""
         out, arrival = self._pool.acquire(), Arrival(self._none, is_final=True)
         if not (isinstance(finals, np.ndarray) and finals.dtype == object):
-            self._write(self._leaves_of(finals), out, arrival)
+            self._write(self._leaves_of(finals, self._batch_shape), out, arrival)
             return out.tree
         batch = [np.array(leaf) for leaf in leaves]
         for row in np.flatnonzero(ended):
-            for rows, value in zip(
-                batch, checked_leaves(self._inner, finals[row], ()), strict=True
-            ):
+            for rows, value in zip(batch, self._leaves_of(finals[row], ()), strict=True):
                 rows[row] = value
         self._write(batch, out, arrival)
         results = np.full(len(finals), None, object)

@@ -20,19 +20,31 @@ class SelectObservation(ObservationWrapper):
     - a path, as "sensors/imu" or ("sensors", "imu"): that leaf or branch alone;
     - a list of paths: those, in their places and in the space's order;
     - a mapping from new keys to further selections: a Dict in that mapping's order.
+
+    What is left out may be of any space, such as Text.
     """
 
     def __init__(self, env: Any, selection: Any) -> None:
+        self._selection = selection
         super().__init__(env, selection=selection)
-        inner = self._inner
-        numbered = inner._structure.nest(range(len(inner.paths)))
-        chosen = _select(selection, numbered, dict(_nodes(numbered, ())))
-        self._indices = tree.flatten(chosen)
-        self._produce(Layout(Structure(chosen).nest(inner._leaves[i] for i in self._indices)))
+        self._produce(self._inner)
+
+    def _consume(self, space: Any) -> Layout:
+        self._whole = whole = Structure(space)
+        numbered = whole.nest(range(len(whole.paths)))
+        chosen = _select(self._selection, numbered, dict(_nodes(numbered, ())))
+        self._indices, self._kept = tree.flatten(chosen), Structure(chosen)
+        return Layout(self._picked(space))
+
+    def _picked(self, nest: Any) -> Any:
+        leaves = self._whole.leaves(nest)
+        return self._kept.nest(leaves[index] for index in self._indices)
+
+    def _leaves_of(self, observation: Any, batch_shape: tuple[int, ...]) -> list[Any]:
+        return super()._leaves_of(self._picked(observation), batch_shape)
 
     def _write(self, leaves: list[Any], out: Buffer, arrival: Arrival) -> None:
-        chosen = [leaves[index] for index in self._indices]
-        _core.transfer(self.layout._native, chosen, out._views, None, False, False)
+        _core.transfer(self.layout._native, leaves, out._views, None, False, False)
 
 
 def _children(node: Any) -> list[tuple[Any, Any]]:

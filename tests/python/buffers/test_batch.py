@@ -189,3 +189,9 @@ def test_joining_with_floats_never_rounds_an_integer(make):
     assert Batch.cat([{"id": make([3])}, {"id": make([0.5])}]).id.tolist() == [3, 0.5]
     with pytest.raises(ValueError, match=r"'id'.*exactly"):
         Batch.cat([{"id": make([2**53 + 1])}, {"id": make([0.5])}])
+
+
+def test_batch_is_a_keyword_of_update_and_a_key_of_the_constructor():
+    batch = Batch(batch=1)
+    batch.update(batch={"a": 2}, b=3)
+    assert batch == Batch({"batch": 1, "a": 2, "b": 3})

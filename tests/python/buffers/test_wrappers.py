@@ -235,6 +235,23 @@ def test_select_keeps_or_regroups_paths():
         wrappers.SelectObservation(Counter(), ["arm/angel"])
 
 
+@pytest.mark.parametrize("mode", list(AutoresetMode)[:2])
+def test_select_drops_a_leaf_that_has_no_layout(mode):
+    def told():
+        env = Counter(length=2)
+        space = Dict([("mission", gym.spaces.Text(4)), *env.observation_space.items()])
+        return gym.wrappers.TransformObservation(env, lambda nest: nest | {"mission": "go"}, space)
+
+    assert wrappers.SelectObservation(told(), "time").reset()[0].tolist() == [1]
+    envs = wrappers.SelectObservation(SyncVectorEnv([told] * 2, autoreset_mode=mode), ["time"])
+    envs.reset()
+    observation, *_, info = envs.step(envs.action_space.sample())
+    last = info["final_obs"][1]["time"] if "final_obs" in info else observation["time"][1]
+    assert list(observation) == ["time"] and last.tolist() == [2]
+    with pytest.raises(ValueError, match="'mission': a Text space"):
+        wrappers.SelectObservation(told(), ["mission"])
+
+
 @pytest.mark.parametrize(
     ("wrapper", "action", "push"),
     [
