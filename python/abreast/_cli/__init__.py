@@ -33,7 +33,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, command in _COMMANDS.items():
         summary = command.__doc__
         command.configure(commands.add_parser(name, help=summary, description=summary))
-    options = parser.parse_args(arguments)
+    options, rest = parser.parse_known_args(arguments)
+    if rest:
+        # Only a parser without subcommands takes positional arguments on both sides of an option.
+        words = list(sys.argv[1:] if arguments is None else arguments)
+        words.remove(options.command)
+        fresh = argparse.Namespace(command=options.command)
+        options = commands.choices[options.command].parse_intermixed_args(words, fresh)
     try:
         _COMMANDS[options.command].execute(options)
     except (ValueError, OSError, MissingExtraError) as error:

@@ -56,7 +56,6 @@ class _Locomotion(NativeTask):
         same_step = bool(self._own_terms) and self._recipe["autoreset"] == _SAME_STEP
         recipe = {**self._recipe, "autoreset": _NEXT_STEP} if same_step else self._recipe
         native = _core.Environment(simulator=options, **recipe)
-        self._units = {"action": "1", **{term.name: term.unit for term in native.actor_terms()}}
         sizes = {term.name: term.size for term in native.critic_terms()}
         if self._own_terms:
             extended = WithOwnTerms(native, self._own_terms, recipe, same_step)

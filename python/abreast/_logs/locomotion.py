@@ -17,8 +17,15 @@ class LocomotionLabels(TaskLabels):
         settings, native = json.loads(task._recipe["settings"]), task._opened()
         self._joints = [joint["name"] for joint in settings["control"]["joints"]]
         self._feet = settings["control"]["feet"]
+        self._by_torque = settings["control"]["mode"] == "torque"
         self._actor = self._group(settings["control"]["terms"], native.actor_terms())
         self._critic = self._group(settings["critic_terms"], native.critic_terms())
+
+    def state(self, name: str) -> Labels | str:
+        if name != "ctrl":
+            return super().state(name)
+        units = self._joint_units("joint_efforts" if self._by_torque else "joint_positions")
+        return list(zip(self._joints, units, strict=True))
 
     def action(self) -> Labels | str:
         return [(joint, "1") for joint in self._joints]

@@ -68,6 +68,7 @@ def test_plot_writes_the_file_that_is_asked_for(tmp_path, command):
     [
         (("plot", SAMPLE, "--env", 1), "the log has 0, 2"),
         (("plot", SAMPLE, "qpoz"), "state/qpos"),
+        (("plot", SAMPLE, "--env", 0, "qpoz"), "state/qpos"),
         (("plot", SAMPLE, "--start", 9), "from 0 to 0.6"),
         (("plot", SAMPLE, "reward", "-o", "plot.doc"), "png"),
         ((*RUN, "--log-envs", 1), "needs --log"),
@@ -101,3 +102,8 @@ def test_a_missing_package_gives_its_install_command(
     status, printed = command(*arguments)
     assert status == 2
     assert f'pip install ".[{extra}]"' in printed
+
+
+def test_an_unknown_option_among_names_is_refused(command):
+    with pytest.raises(SystemExit, match="2"):
+        command("plot", SAMPLE, "--colour", "qpos")

@@ -126,6 +126,14 @@ def test_locomotion_terms_are_named_and_their_units_undo_the_scale(structured, t
         assert np.isfinite(file["reward_terms/velocity_tracking"][1:]).all()
 
 
+@pytest.mark.parametrize(("mode", "unit"), [("position", "rad"), ("torque", "N m")])
+def test_a_locomotion_tasks_controls_have_the_unit_of_its_mode(mode, unit, tmp_path):
+    envs = gym.make_vec("abreast/Quadruped-v0", 2, config={"action": {"mode": mode}})
+    roll(RecordLog(envs, tmp_path / "run.h5"), 1).close()
+    with h5py.File(tmp_path / "run.h5") as file:
+        assert list(file["state/ctrl"].attrs["units"]) == [unit] * 12
+
+
 def test_a_changed_space_loses_the_tasks_units(tmp_path):
     env = NormalizeAction(StackObservation(gym.make("abreast/Hopper-v5"), 2))
     roll(RecordLog(env, tmp_path / "run.h5"), 2).close()
