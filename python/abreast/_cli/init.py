@@ -20,7 +20,7 @@ _TRIAL_ROBOTS, _TRIAL_STEPS = 64, 100
 _ENOUGH = 0.95
 # By the number of feet.
 _ADVICE = {
-    1: "Only one foot was found: check that the robot has legs, and its base's z axis points up",
+    1: "Only one foot was found: check that the robot has legs, and its z axis points up",
     2: "A biped needs a policy to keep its balance",
     3: "Check robot.feet and robot.pose, or raise action.stiffness",
 }
@@ -33,23 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, default=Path("task.toml"), help="default: task.toml"
     )
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
-    parser.add_argument(
-        "--package-dir",
-        action="append",
-        type=_package,
-        default=[],
-        metavar="NAME=FOLDER",
-        help="where a URDF file's package://NAME is",
-    )
+    common.add_package_dirs(parser)
     common.add_seed(parser)
     common.add_json(parser)
-
-
-def _package(text: str) -> tuple[str, str]:
-    name, _, folder = text.partition("=")
-    if not name or not folder:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=FOLDER")
-    return name, folder
 
 
 def execute(options: argparse.Namespace) -> None:
@@ -58,6 +44,8 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(f"there is no file {options.model}")
     if not output.absolute().parent.is_dir():
         raise ValueError(f"there is no folder {output.parent}")
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder; name a file, such as {output / 'task.toml'}")
     if output.exists() and output.samefile(options.model):
         raise ValueError(f"{output} is the robot file; choose another name for the task")
     if output.exists() and not options.force:
@@ -100,19 +88,25 @@ def _write(output: Path, text: str) -> None:
 
 
 def _make_it_stand(task: CompleteTask, seed: int) -> tuple[float, float]:
-    """Raises the gains if that keeps it standing. Returns the share standing, and the factor."""
+    """Raises the gains if more then stand. Returns the share standing, and the factor."""
     action = task.values["action"]
     original = {key: action[key] for key in ("stiffness", "damping")}
-    first = _share_standing(task, seed)
-    if first >= _ENOUGH or len(task.values["robot"]["feet"]) <= 2:
-        return first, 1.0
-    for factor in (1.5, 2.0, 3.0):
+
+    def stiffen(factor: float) -> None:
         for key, gains in original.items():
             action[key] = {name: round(factor * gain, 6) for name, gain in gains.items()}
-        if (share := _share_standing(task, seed)) >= _ENOUGH:
-            return share, factor
+
+    shares = {1.0: _share_standing(task, seed)}
+    for factor in (1.5, 2.0, 3.0) if len(task.values["robot"]["feet"]) > 2 else ():
+        if max(shares.values()) >= _ENOUGH:
+            break
+        stiffen(factor)
+        shares[factor] = _share_standing(task, seed)
+    best = max(shares, key=lambda factor: shares[factor])
     action.update(original)
-    return first, 1.0
+    if best > 1:
+        stiffen(best)
+    return shares[best], best
 
 
 def _share_standing(task: CompleteTask, seed: int) -> float:

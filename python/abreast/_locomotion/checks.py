@@ -131,13 +131,19 @@ def by_joint(each: Check) -> Check:
     return lambda value: by_name(each)(value) if isinstance(value, Mapping) else each(value)
 
 
-def table(keys: Mapping[str, Check]) -> Check:
+def table(
+    keys: Mapping[str, Check], sections: Mapping[str, Collection[str]] | None = None
+) -> Check:
+    """`sections` are other tables with their keys, where one that is unknown here may belong."""
+
     def check(value: Any) -> dict[str, Any]:
         if not isinstance(value, Mapping):
             raise _refuse(value, "a table")
         for key in value:
             if key not in keys:
-                raise MistakeError("there is no such key" + nearest(key, keys), str(key))
+                homes = [f"[{name}]" for name, others in (sections or {}).items() if key in others]
+                hint = f" There is one in {' and '.join(homes)}" if homes else ""
+                raise MistakeError(f"there is no such key{nearest(key, keys)}{hint}", str(key))
         return {key: under(key, keys[key], item) for key, item in value.items()}
 
     return check

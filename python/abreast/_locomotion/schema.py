@@ -108,7 +108,9 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "seed": Key(checks.whole(0, 2**63 - 1), 0, ""),
     },
     "action": {
-        "mode": Key(checks.choice("position", "torque"), "position", 'or "torque"'),
+        "mode": Key(
+            checks.choice("position", "torque"), "position", 'or "torque", with scale in N m'
+        ),
         "period": Key(_POSITIVE, 0.02, "s, a multiple of the timestep"),
         "scale": Key(by_joint(_ANY), None, "rad from the pose (or N m) for an action of 1"),
         "clip": Key(_POSITIVE, 1.0, ""),
@@ -164,7 +166,7 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "mass": _factor(0.9, 1.1, "times each body's", 0.01),
         "inertia": _factor(0.9, 1.1, "times each body's", 0.01),
         "payload": Key(interval(-1, 100), [-0.05, 0.1], "times the robot's mass", [0, 0]),
-        "center_of_mass": Key(_SIZE, None, "m, of the trunk", 0),
+        "center_of_mass": Key(_SIZE, None, "up to this many m either way, of the trunk", 0),
         "friction": Key(interval(0, 100), [0.5, 1.2], "between feet and ground", [0, 0]),
         "damping": _factor(0.8, 1.2, "times each joint's"),
         "armature": _factor(0.9, 1.1, "times each joint's", 0.01),
@@ -172,10 +174,10 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "stiffness_gain": _factor(0.9, 1.1, "times action.stiffness"),
         "damping_gain": _factor(0.9, 1.1, "times action.damping"),
         "motor_strength": _factor(0.9, 1.1, ""),
-        "gravity": Key(_SIZE, 0.1, "m/s^2 along each axis", 0),
+        "gravity": Key(_SIZE, 0.1, "up to this many m/s^2 either way along each axis", 0),
         "actuator_delay": Key(interval(0), [0.0, 0.012], "s", [0, 0]),
         "sensor_delay": Key(interval(0), [0.0, 0.008], "s", [0, 0]),
-        "push_velocity": Key(_SIZE, 0.5, "m/s along x and y", 0),
+        "push_velocity": Key(_SIZE, 0.5, "up to this many m/s either way along x and y", 0),
         "push_interval": Key(interval(0), [4.0, 8.0], "s"),
     },
     "noise": _errors(
@@ -195,8 +197,9 @@ check_task = checks.table(
         "version": checks.whole(1, VERSION),
         **{group: checks.table(dict.fromkeys(TERMS, _TERM)) for group in GROUPS},
         **{
-            section: checks.table({name: key.check for name, key in keys.items()})
+            section: checks.table({name: key.check for name, key in keys.items()}, SECTIONS)
             for section, keys in SECTIONS.items()
         },
-    }
+    },
+    SECTIONS,
 )

@@ -21,7 +21,7 @@ _INTRODUCTIONS = {
     "actor": "What the policy sees, in this order. A term takes scale, clip and history.",
     "critic": 'What info["critic_obs"] holds: the truth, without noise or delay.',
     "reward": "The weight of each term; 0 leaves it out.",
-    "randomisation": "Drawn for each episode, from [low, high] or from plus or minus one number.",
+    "randomisation": "Drawn for each episode from [low, high]; one number there fixes the value.",
 }
 _ORDER = "robot physics terrain action actor critic command reward termination randomisation"
 

@@ -13,7 +13,7 @@ from abreast._cli import main
 from abreast._locomotion.completion import CompleteTask
 from abreast._locomotion.native import native_settings
 from abreast._locomotion.task_file import TaskFile
-from robot_files import GYMNASIUM, HUMANOIDS, ROBOTS, URDFS
+from robot_files import GYMNASIUM, HUMANOIDS, ROBOTS, SCENES, URDFS
 from walker import QUADRUPED
 
 GO2 = URDFS / "go2_description/urdf/go2.urdf"
@@ -67,6 +67,12 @@ def test_without_an_srdf_a_pose_is_computed(init, tmp_path, robot):
     assert figures["pose"] == "computed"
     assert f'file = "{robot.name}"' in path.read_text()
     assert_stands(path)
+
+
+def test_the_best_gains_are_kept_where_none_is_enough(init):
+    path, figures = init(SCENES[1])  # Go1 on rough ground, where its own gains let it tip over
+    assert figures["stiffening"] > 1 and figures["standing"] > 0.8
+    assert f"stiffness = {35.0 * figures['stiffening']}" in path.read_text()
 
 
 def test_g1_gives_a_biped_task(init):
@@ -127,3 +133,8 @@ def test_a_mistake_is_one_line_and_loses_nothing(tmp_path, capsys, robot, messag
     error = capsys.readouterr().err
     assert message in error and error.count("\n") == 1
     assert path.read_text() == "mine"
+
+
+def test_a_folder_is_refused_as_the_output(tmp_path, capsys):
+    assert main(["init", str(QUADRUPED), "-o", str(tmp_path)]) == 2
+    assert "is a folder; name a file" in capsys.readouterr().err

@@ -65,6 +65,8 @@ def test_the_robot_is_found_from_the_task_files_folder(tmp_path, monkeypatch, se
             "16: action.scael: there is no such key; did you mean 'scale'",
         ),
         ("[command]", "[commands]", "25: commands: there is no such key; did you mean 'command'"),
+        ("scale = 0.25", "roughness = 0.1", r"16: action.roughness: .*one in \[terrain\]"),
+        ("version = 1", "version = 1\nmass = 1", r"3: mass: .*one in \[randomisation\]"),
         ("history", "histroy", "23: actor.joint_positions.histroy: .*did you mean 'history'"),
         ("gait_clock", "gaitclock", "22: actor.gaitclock: .*did you mean 'gait_clock'"),
         (
