@@ -17,20 +17,24 @@ std::array<double, 6> stack(const Vector3& angular, const Vector3& linear) {
   return {angular[0], angular[1], angular[2], linear[0], linear[1], linear[2]};
 }
 
-// The spatial force of a unit force along a world axis through a point.
-std::array<double, 6> push(const Vector3& point, int axis) {
-  const Vector3 direction = spatial::unit_axis(axis);
-  return stack(spatial::cross(point, direction), direction);
+// [v]x, which takes u to v x u.
+Eigen::Matrix3d cross_matrix(const Vector3& v) {
+  return (Eigen::Matrix3d() << 0, -v[2], v[1], v[2], 0, -v[0], -v[1], v[0], 0).finished();
 }
 
 void add_inertia(Matrix6& sum, const Body& body, const Pose& frame) {
   const spatial::Matrix3 axes = spatial::axes_of(frame.rotation);
+  const Eigen::Matrix3d lever = cross_matrix(frame.position);
+  const Eigen::Matrix3d moment = body.mass * lever;
+  Eigen::Matrix3d angular = moment * lever.transpose();
   for (int i = 0; i < 3; ++i) {
-    const Vector6 linear = view(push(frame.position, i));
-    const Vector6 angular = view(stack(axes[i], {}));
-    sum.noalias() += (body.mass * linear) * linear.transpose();
-    sum.noalias() += (body.inertia[i] * angular) * angular.transpose();
+    const Eigen::Map<const Eigen::Vector3d> axis(axes[i].data());
+    angular.noalias() += (body.inertia[i] * axis) * axis.transpose();
   }
+  sum.topLeftCorner<3, 3>() += angular;
+  sum.topRightCorner<3, 3>() += moment;
+  sum.bottomLeftCorner<3, 3>() -= moment;
+  sum.diagonal().tail<3>().array() += body.mass;
 }
 
 // The motion of a joint's `index`th degree of freedom, its body being at `pose`.
@@ -122,10 +126,19 @@ void InverseInertia::find_diagonals(const std::pmr::vector<Placement>& placement
   for (std::size_t i = 0; i < placements.size(); ++i) {
     const auto& [frame, dof] = placements[i];
     if (dof < 0) continue;
+    const Matrix6& w = mobility[dof];
+    // A unit force along an axis, through the body's centre, has a torque about the other two.
     for (int axis = 0; axis < 3; ++axis) {
-      const Vector6 force = view(push(frame.position, axis));
-      bodies_[i][0] += std::max(0.0, force.dot(mobility[dof] * force)) / 3;
-      bodies_[i][1] += mobility[dof](axis, axis) / 3;
+      const int a = (axis + 1) % 3;
+      const int b = (axis + 2) % 3;
+      const int along = 3 + axis;
+      const double about_a = frame.position[b];
+      const double about_b = -frame.position[a];
+      const double response =
+          w(along, along) + about_a * (about_a * w(a, a) + 2 * w(a, along)) +
+          about_b * (about_b * w(b, b) + 2 * w(b, along) + 2 * about_a * w(a, b));
+      bodies_[i][0] += std::max(0.0, response) / 3;
+      bodies_[i][1] += w(axis, axis) / 3;
     }
   }
 }

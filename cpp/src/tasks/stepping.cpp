@@ -67,6 +67,10 @@ void Episodes::fetch_for_next_block(int env) {
   engine_->parameters().fetch(later, options_.simulator.precision);
   fetch_ahead(memory_of(later), task_->memory_size * sizeof(double));
   results_.fetch_observation(later);
+  // Another thread may be working on an environment beyond this job.
+  if (later / engine_->chunk() == env / engine_->chunk() && progress_[later].over != 0) {
+    engine_->parameters().fetch_draft(later);
+  }
 }
 
 void Episodes::step_queued(Worker& worker) {
