@@ -1,6 +1,6 @@
 """Train robots on the CPU: MuJoCo's physics, one robot per SIMD lane."""
 
-from abreast import _envs, spaces, tree, wrappers  # noqa: F401 (_envs registers the environments)
+from abreast import _envs, adapters, spaces, tree, wrappers  # noqa: F401 (_envs registers tasks)
 from abreast._batch import Batch
 from abreast._buffer import Buffer
 from abreast._core import Model, ModelError
@@ -16,6 +16,7 @@ __all__ = [
     "ModelError",
     "RunningMoments",
     "Simulator",
+    "adapters",
     "spaces",
     "tree",
     "wrappers",

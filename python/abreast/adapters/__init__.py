@@ -1,0 +1,29 @@
+"""Our vector environments in the forms that other libraries ask for.
+
+Each name imports its library when it is first used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from abreast._extras import require
+
+if TYPE_CHECKING:
+    from abreast.adapters._sb3 import SB3VecEnv
+    from abreast.adapters._tianshou import TianshouVectorEnv
+
+__all__ = ["SB3VecEnv", "TianshouVectorEnv"]
+
+# The module that defines each name, the library that it imports, and the extra that installs that.
+_HOMES = {
+    "SB3VecEnv": ("_sb3", "stable_baselines3", "sb3"),
+    "TianshouVectorEnv": ("_tianshou", "tianshou", "tianshou"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module, library, extra = _HOMES[name]
+    require(library, extra, name)
+    return getattr(importlib.import_module(f"{__name__}.{module}"), name)
