@@ -77,6 +77,15 @@ class Engine {
     torn_ = torn_ || stop_;
     return stop_ ? Status::kInterrupted : Status::kOk;
   }
+  // The same, for work that leaves the state alone.
+  template <class Job>
+  void share_out(Job job) noexcept {
+    pool_.run((num_envs_ + chunk_ - 1) / chunk_,
+              [&](int worker, int index) {
+                job(worker, index * chunk_, std::min(num_envs_, (index + 1) * chunk_));
+              },
+              [&] { stopped(0); });
+  }
   bool stopped(int worker) noexcept;
   // The same, without asking again.
   bool stopping() const noexcept { return stop_.load(std::memory_order_relaxed); }
@@ -125,14 +134,6 @@ class Engine {
   Workspaces make_workspaces(const Kernel& kernel) const;
   unsigned step_once(int worker, Block block, const Readouts* readouts) noexcept;
 
-  template <class Job>
-  void share_out(Job job) noexcept {
-    pool_.run((num_envs_ + chunk_ - 1) / chunk_,
-              [&](int worker, int index) {
-                job(worker, index * chunk_, std::min(num_envs_, (index + 1) * chunk_));
-              },
-              [&] { stopped(0); });
-  }
   void begin_round(const BatchArrays& arrays, InterruptCheck interrupted) noexcept;
   void forget_derived() noexcept;
   void follow_parameters();

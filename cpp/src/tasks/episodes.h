@@ -18,6 +18,13 @@ class Episodes {
   const std::vector<std::array<double, 2>>& action_bounds() const { return action_bounds_; }
 
   // The caller holds the engine's claim.
+  bool ready() const { return results_.latest() && !engine_->torn(); }
+  bool has_ended(int env) const { return progress_[env].over != 0; }
+  // Random numbers for this step of this episode, which take none from the task's own stream.
+  Random side_stream(int env) const {
+    const Progress& now = progress_[env];
+    return Random::from_seed(now.random.key ^ Random::mix(now.random.counter), now.steps);
+  }
   Status reset(Transition& result, const ResetOptions& options);
   template <class Action>
   Status step(std::span<const Action> actions, Transition& result,
@@ -86,7 +93,6 @@ class Episodes {
     return !task_->readouts.empty() || worker.readouts_at.probe != nullptr;
   }
 
-  bool ready() const { return results_.latest() && !engine_->torn(); }
   void equip(Worker& worker) const;
   void begin_episode(Worker& worker, int env);
   void look(Worker& worker, Block block);
