@@ -8,6 +8,7 @@ pybind11_add_module(_core NO_EXTRAS
   model.cpp
   module.cpp
   layout.cpp
+  policy.cpp
   rows.cpp
   transfer.cpp
   simulator.cpp

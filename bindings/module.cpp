@@ -4,6 +4,7 @@
 
 #include "abreast/simd.h"
 #include "buffers.h"
+#include "control.h"
 #include "stepping.h"
 
 void bind_model(pybind11::module_& module);
@@ -15,6 +16,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("instruction_set", &abreast::instruction_set);
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
   abreast::bindings::bind_layout(module);
+  abreast::bindings::bind_policy(module);
   abreast::bindings::bind_rows(module);
   abreast::bindings::bind_transfer(module);
 }

@@ -6,6 +6,7 @@ from abreast._buffer import Buffer
 from abreast._core import Model, ModelError
 from abreast._layout import Layout
 from abreast._moments import RunningMoments
+from abreast._policy import Policy
 from abreast._simulator import Simulator
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Layout",
     "Model",
     "ModelError",
+    "Policy",
     "RunningMoments",
     "Simulator",
     "adapters",

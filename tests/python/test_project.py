@@ -28,7 +28,7 @@ PUBLIC_HEADERS = {
     "model": {"model"},
     "physics": {"simulator"},
     "tasks": {"environment", "locomotion"},
-    "control": {"control"},
+    "control": {"control", "controller", "policy"},
 }
 
 

@@ -1,0 +1,5 @@
+"""Trained policies: running them, storing them, and converting them from other libraries."""
+
+from abreast._policy.policy import Policy
+
+__all__ = ["Policy"]
