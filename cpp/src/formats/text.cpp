@@ -61,6 +61,12 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+std::size_t occurrences(std::string_view part, std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
 int word_index(std::string_view words, std::string_view word) {
   for (int index = 0;; ++index) {
     const std::string_view next = take_word(words);

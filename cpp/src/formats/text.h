@@ -19,6 +19,8 @@ std::string_view take_word(std::string_view& text);
 // Removes the first line from `text`, however it ends.
 std::string_view take_line(std::string_view& text);
 
+std::size_t occurrences(std::string_view part, std::string_view text);
+
 // Where `word` stands among space-separated `words`, or -1.
 int word_index(std::string_view words, std::string_view word);
 Suggestion nearest_word(std::string_view words, std::string_view word);

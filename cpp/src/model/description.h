@@ -63,11 +63,17 @@ struct BodySpec {
   std::vector<SiteSpec> cameras;
 };
 
+// A mesh whose bytes are in memory. Counting its faces is much quicker than reading them.
+struct OpenMesh {
+  std::size_t least_faces = 0;
+  std::function<TriangleMesh()> read;
+};
+
 struct MeshSpec {
   Source source;
   std::string name;
-  std::function<TriangleMesh()> read;  // called only if the physics needs this mesh
-  std::string missing;                 // if its file is not there: where we looked
+  std::function<OpenMesh()> open;  // called only if the physics needs this mesh
+  std::string missing;             // if its file is not there: where we looked
   MeshOptions options;
 };
 

@@ -93,6 +93,7 @@ class GeomShaper {
     for (const BodySpec& body : description_.bodies) {
       for (const GeomSpec& geom : body.geoms) request_mesh(geom, body);
     }
+    open_meshes();
     read_meshes();
     for (BodySpec& body : description_.bodies) {
       for (GeomSpec& geom : body.geoms) shape(geom);
@@ -103,6 +104,7 @@ class GeomShaper {
   struct Mesh {
     bool needed = false;
     bool needs_hull = false;
+    OpenMesh file;
     MeshShape shape;
     int hull_index = -1;
   };
@@ -123,7 +125,8 @@ class GeomShaper {
     mesh.needs_hull |= physical && geom.type == GeomType::kMesh;
   }
 
-  void read_meshes() {
+  // All before any is read, so that a model beyond a limit is refused at once.
+  void open_meshes() {
     std::size_t faces = 0;
     for (std::size_t i = 0; i < meshes_.size(); ++i) {
       const MeshSpec& spec = description_.meshes[i];
@@ -134,7 +137,19 @@ class GeomShaper {
         model_.notes.push_back(spec.source.message("a visual mesh is missing; " + spec.missing));
       }
       if (!mesh.needed) continue;
-      TriangleMesh triangles = spec.read();
+      mesh.file = spec.open();
+      faces += mesh.file.least_faces;
+      spec.source.check_limit(faces, limits::kTotalMeshFaces, "faces in all meshes");
+    }
+  }
+
+  void read_meshes() {
+    std::size_t faces = 0;
+    for (std::size_t i = 0; i < meshes_.size(); ++i) {
+      const MeshSpec& spec = description_.meshes[i];
+      Mesh& mesh = meshes_[i];
+      if (!mesh.needed) continue;
+      TriangleMesh triangles = mesh.file.read();
       faces += std::max(triangles.triangles.size(), triangles.vertices.size());
       spec.source.check_limit(faces, limits::kTotalMeshFaces, "faces in all meshes");
       mesh.shape = shape_mesh(std::move(triangles), spec.options, mesh.needs_hull, spec.source);

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,9 @@ class TaskFile:
         )
         if "\\" in text:
             hint = "; write a path with / or in single quotation marks"
+        if not (letter := text[column - 1 : column]).isascii():
+            name = unicodedata.name(letter, "character").lower()
+            hint = f"; replace the {name} in column {column} with plain ASCII"
         return ValueError(
             f"{self._name}:{line}: {text.strip():.60}: {cause[: place.start()]}{hint}"
         )

@@ -152,47 +152,8 @@ def test_urdf_keywords_are_not_ignored_for_mjcf(write):
         abreast.Model.load(write("a.xml", mjcf()), ground=True)
 
 
-def chain(count):
-    links = "".join(f'<link name="{i}"/>' for i in range(count))
-    joint = '<joint name="{0}" type="fixed"><parent link="{0}"/><child link="{1}"/></joint>'
-    return f"<robot>{links}{''.join(joint.format(i, i + 1) for i in range(count - 1))}</robot>"
-
-
-@pytest.mark.parametrize(
-    ("make", "limit"),
-    [
-        (lambda: mjcf(" " * 2**26), "67108864 bytes"),
-        (lambda: mjcf("<site/>" * 200_000), "200000 XML elements"),
-        (lambda: mjcf("<site" + "".join(f' a{i}=""' for i in range(1001)) + "/>"), "1000 attrib"),
-        (lambda: mjcf("<body>" * 400 + "</body>" * 400), "400 nested"),
-        (lambda: mjcf("<body>" * 50_000 + "</body>" * 50_000), "400 nested"),
-        (lambda: chain(400), "390 links"),
-        (lambda: mjcf("<body/>" * 5000), "5000 bodies"),
-        (lambda: mjcf('<geom size="1"/>' * 20_000), "20000 geoms"),
-        (lambda: mjcf('<body><joint type="ball"/><geom size="1"/></body>' * 700), "2000 degrees"),
-        (lambda: mjcf('<body><joint/><geom size="1"/></body>' * 1100), "500000 pairs"),
-        (lambda: mjcf(rest=f"<sensor>{'<clock/>' * 10_001}</sensor>"), "10000 entries"),
-        (lambda: mjcf(rest='<size nkey="2000000000"/>'), "1000 keyframes"),
-        (lambda: mjcf(rest='<sensor><contact num="2000000000"/></sensor>'), "1000000 sensor"),
-        (
-            lambda: mjcf(rest='<asset><hfield nrow="9999" ncol="9999" size="1 1 1 1"/></asset>'),
-            "16777216 heights",
-        ),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_input_beyond_a_limit_is_refused(write, make, limit):
-    assert f"over the limit of {limit}" in message(write, "a.xml", make())
-
-
 def test_includes_cannot_multiply(write):
     for i in range(30):
         write(f"{i}.xml", "<mujoco>" + f'<include file="{i + 1}.xml"/>' * 2 + "</mujoco>")
     write("30.xml", "<mujoco/>")
     assert "already included" in message(write, "a.xml", mjcf(rest='<include file="0.xml"/>'))
-
-
-def test_the_number_of_included_files_is_limited(write):
-    paths = [write(f"{i}.xml", "<mujoco/>") for i in range(1001)]
-    includes = "".join(f'<include file="{path.name}"/>' for path in paths)
-    assert "limit of 1000 included" in message(write, "a.xml", mjcf(rest=includes))

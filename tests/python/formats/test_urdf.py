@@ -123,6 +123,17 @@ def test_meshes_are_found_from_the_files_own_place(write, tmp_path, robot, filen
     assert in_mujoco(model).nmeshvert == 4
 
 
+def test_a_robot_copied_out_of_its_package_finds_the_longest_end_of_each_path(write, tmp_path):
+    write("mine/meshes/collision/m.obj", TETRAHEDRON)
+    write("mine/urdf/m.obj", "another file of that name")
+    path = write("mine/urdf/r.urdf", with_mesh("package://kit/robots/r/meshes/collision/m.obj"))
+    model = abreast.Model.load(path)
+    assert any(f"taken from {tmp_path}/mine/meshes/collision" in note for note in model.notes)
+    assert in_mujoco(model).nmeshvert == 4
+    with pytest.raises(abreast.ModelError, match="missing"):  # what the user says is not guessed at
+        abreast.Model.load(path, package_dirs={"kit": tmp_path})
+
+
 def test_package_dirs_say_where_a_package_is(write, tmp_path):
     write("far/away/m.obj", TETRAHEDRON)
     path = write("a/b/c/r.urdf", with_mesh("package://kit/m.obj"))

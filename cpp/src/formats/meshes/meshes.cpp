@@ -45,6 +45,11 @@ TriangleMesh read_mesh(std::string_view bytes, std::string_view extension, const
   return mesh;
 }
 
+std::size_t least_faces(std::string_view bytes, std::string_view extension) {
+  if (extension == ".stl") return least_stl_faces(bytes);
+  return extension == ".obj" ? occurrences("\nf ", bytes) : 0;
+}
+
 void check_mesh(const TriangleMesh& mesh, const Source& source) {
   check_mesh_size(mesh.vertices.size(), mesh.triangles.size(), source);
   if (mesh.vertices.empty()) source.fail("the mesh has no vertices");

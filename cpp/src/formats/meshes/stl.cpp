@@ -28,16 +28,8 @@ TriangleMesh read_binary(std::string_view bytes, const Source& file) {
   return welder.release();
 }
 
-// Counting is much quicker than reading, so a mesh beyond the limit is refused at once.
-void check_text_size(std::string_view text, const Source& file) {
-  std::size_t corners = 0;
-  for (std::size_t at = 0; (at = text.find("vertex", at)) != std::string_view::npos; ++at)
-    ++corners;
-  check_mesh_size(0, corners / 3, file);
-}
-
 TriangleMesh read_text(std::string_view text, Source source) {
-  check_text_size(text, source);
+  check_mesh_size(0, occurrences("vertex", text) / 3, source);  // much quicker than reading
   Welder welder;
   std::array<Corner, 3> triangle{};
   int corners = 0;
@@ -67,6 +59,11 @@ bool is_binary_stl(std::string_view bytes) {
   ByteReader reader(bytes.substr(kHeaderBytes), {});
   const auto count = reader.read<std::uint32_t>();
   return reader.left() == count * kFacetBytes;
+}
+
+std::size_t least_stl_faces(std::string_view bytes) {
+  return is_binary_stl(bytes) ? (bytes.size() - kHeaderBytes) / kFacetBytes
+                              : occurrences("endloop", bytes);
 }
 
 TriangleMesh read_stl(std::string_view bytes, const Source& file) {

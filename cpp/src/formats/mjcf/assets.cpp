@@ -27,6 +27,21 @@ TriangleMesh read_inline_mesh(const XmlElement& element) {
   return mesh;
 }
 
+OpenMesh open_mesh(const XmlElement& element, const Path& path, FileReader& reader) {
+  const std::string_view bytes = reader.read(path, limits::kAssetBytes, element.source);
+  const std::string extension = mesh_extension(element, path);
+  const Source file = reader.source(path);
+  const auto read = [=] {
+    TriangleMesh triangles = read_mesh(bytes, extension, file);
+    // MuJoCo takes the hull from all vertices, but frame and inertia from the first object.
+    triangles.triangles.resize(triangles.triangles.size() - triangles.later_objects);
+    return triangles;
+  };
+  const std::size_t faces = least_faces(bytes, extension);
+  check_mesh_size(0, faces, file);
+  return {faces, read};
+}
+
 MeshOptions read_mesh_options(const Attributes& attributes) {
   MeshOptions options;
   options.reference = {attributes.numbers<3>("refpos", {}), read_quaternion(attributes, "refquat")};
@@ -47,7 +62,9 @@ MeshSpec read_mesh_asset(const MjcfContext& context, const XmlElement& element,
   mesh.name = asset_name(element);
   mesh.options = read_mesh_options(context.with_defaults(element, "mesh"));
   if (element.find("file") == nullptr) {
-    mesh.read = [&element] { return read_inline_mesh(element); };
+    mesh.open = [&element] {
+      return OpenMesh{0, [&element] { return read_inline_mesh(element); }};
+    };
     return mesh;
   }
   if (element.find("vertex") != nullptr) element.source.fail("give a file or vertices, not both");
@@ -55,12 +72,8 @@ MeshSpec read_mesh_asset(const MjcfContext& context, const XmlElement& element,
   const Search search = context.locate(reader, element, "file", "meshdir");
   mesh.missing = search.places;
   if (search.found) {
-    mesh.read = [&element, &reader, path = *search.found] {
-      TriangleMesh triangles = read_mesh(reader.read(path, limits::kAssetBytes, element.source),
-                                         mesh_extension(element, path), reader.source(path));
-      // MuJoCo takes the hull from all vertices, but frame and inertia from the first object.
-      triangles.triangles.resize(triangles.triangles.size() - triangles.later_objects);
-      return triangles;
+    mesh.open = [&element, &reader, path = *search.found] {
+      return open_mesh(element, path, reader);
     };
   }
   return mesh;

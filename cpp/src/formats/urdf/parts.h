@@ -63,6 +63,7 @@ class UrdfShapes {
   std::optional<XmlElement> make_geom(const XmlElement& shape, bool collides);  // none if empty
   std::string add_mesh(const XmlElement& mesh, bool collides);
   std::vector<Path> places_for(const std::string& filename, const Source& source) const;
+  std::optional<Path> find_by_end(const std::string& filename, const Source& source);
   void paint(const XmlElement& visual, XmlElement& geom) const;
 
   FileReader& reader_;
@@ -71,6 +72,7 @@ class UrdfShapes {
   Path mesh_folder_;                                  // from a <mujoco> block
   std::map<std::string, const XmlElement*> colours_;  // by material
   std::map<std::string, std::string> mesh_names_;     // by file, scale and purpose
+  std::set<Path> guessed_folders_;
   std::size_t geoms_ = 0;
 };
 

@@ -1,5 +1,6 @@
 // <collision> and <visual>, and the search for their meshes.
 #include <algorithm>
+#include <numeric>
 
 #include "formats/text.h"
 #include "formats/urdf/parts.h"
@@ -10,6 +11,20 @@ namespace abreast {
 namespace {
 
 using namespace spatial;
+
+struct PackagePath {
+  std::string package;
+  Path inside;
+};
+
+std::optional<PackagePath> split_package(std::string_view filename, const Source& source) {
+  if (!filename.starts_with("package://") && !filename.starts_with("model://")) return {};
+  filename.remove_prefix(filename.find(':') + 1);
+  filename.remove_prefix(std::min(filename.find_first_not_of('/'), filename.size()));
+  const std::string_view package = filename.substr(0, filename.find_first_of("/\\"));
+  return {{std::string(package),
+           path_from(std::string(filename.substr(package.size())), source).relative_path()}};
+}
 
 // A package is the folder of its name, above the robot's file or beside a folder above it. One
 // that was copied may have lost its name, so the nearest folders are tried as they are.
@@ -23,6 +38,19 @@ std::vector<Path> places_in_package(const Path& start, const std::string& packag
   places.push_back(start / rest);
   places.push_back(start.parent_path() / rest);
   places.push_back(start.parent_path().parent_path() / rest);
+  return places;
+}
+
+// A robot's folder that was copied out of a larger package keeps only the end of each path. The
+// longest end comes first, as it is the least likely to name another file.
+std::vector<Path> places_of_ends(const Path& start, const Path& inside) {
+  constexpr int kMostDropped = 6;
+  std::vector<Path> places;
+  auto first = inside.begin();
+  for (int i = 0; i < kMostDropped && first != inside.end() && ++first != inside.end(); ++i) {
+    const Path end = std::accumulate(first, inside.end(), Path(), std::divides());
+    places.insert(places.end(), {start / end, start / ".." / end, start / "../.." / end});
+  }
   return places;
 }
 
@@ -123,7 +151,8 @@ std::string UrdfShapes::add_mesh(const XmlElement& mesh, bool collides) {
   if (const auto known = mesh_names_.find(key); known != mesh_names_.end()) return known->second;
 
   const std::vector<Path> places = places_for(filename, source);
-  const Search search = reader_.find(places);
+  Search search = reader_.find(places);
+  if (!search.found) search.found = find_by_end(filename, source);
   const std::string name =
       path_from(filename, source).stem().string() + "_" + std::to_string(mesh_names_.size());
   // Neither way of finding the mesh's frame needs a closed surface.
@@ -142,22 +171,31 @@ std::string UrdfShapes::add_mesh(const XmlElement& mesh, bool collides) {
 
 std::vector<Path> UrdfShapes::places_for(const std::string& filename, const Source& source) const {
   const Path folder = reader_.folder().lexically_normal();
-  std::string_view rest = filename;
-  if (rest.starts_with("package://") || rest.starts_with("model://")) {
-    rest.remove_prefix(rest.find(':') + 1);
-    rest.remove_prefix(std::min(rest.find_first_not_of('/'), rest.size()));
-    const std::string package(rest.substr(0, rest.find_first_of("/\\")));
-    const Path inside = path_from(std::string(rest.substr(package.size())), source).relative_path();
+  if (const std::optional<PackagePath> split = split_package(filename, source)) {
     const auto& known = reader_.files().options.package_dirs;
-    if (const auto given = known.find(package); given != known.end())
-      return {given->second / inside};
-    return places_in_package(folder.has_filename() ? folder : folder.parent_path(), package,
-                             inside);
+    if (const auto given = known.find(split->package); given != known.end())
+      return {given->second / split->inside};
+    return places_in_package(folder.has_filename() ? folder : folder.parent_path(), split->package,
+                             split->inside);
   }
+  std::string_view rest = filename;
   if (rest.starts_with("file://")) rest.remove_prefix(7);
   const Path path = path_from(std::string(rest), source);
   if (mesh_folder_.empty()) return {folder / path, folder / ".." / path};
   return {folder / path, folder / mesh_folder_ / path, folder / mesh_folder_ / path.filename()};
+}
+
+// This is a guess, so each folder that it leads to gets a note.
+std::optional<Path> UrdfShapes::find_by_end(const std::string& filename, const Source& source) {
+  const std::optional<PackagePath> split = split_package(filename, source);
+  if (!split || reader_.files().options.package_dirs.contains(split->package)) return {};
+  std::optional<Path> found = reader_.find(places_of_ends(reader_.folder(), split->inside)).found;
+  if (found && guessed_folders_.insert(found->parent_path()).second) {
+    document_.notes.push_back(
+        source.message("it is not in its package, so it and its like were taken from " +
+                       found->parent_path().string()));
+  }
+  return found;
 }
 
 void UrdfShapes::paint(const XmlElement& visual, XmlElement& geom) const {
