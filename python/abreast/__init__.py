@@ -8,6 +8,8 @@ from abreast._layout import Layout
 from abreast._moments import RunningMoments
 from abreast._policy import Policy
 from abreast._simulator import Simulator
+from abreast.adapters._policy_adapter import PolicyAdapter
+from abreast.adapters._time_step import PolicyStep, TimeStep
 
 __all__ = [
     "Batch",
@@ -16,8 +18,11 @@ __all__ = [
     "Model",
     "ModelError",
     "Policy",
+    "PolicyAdapter",
+    "PolicyStep",
     "RunningMoments",
     "Simulator",
+    "TimeStep",
     "adapters",
     "spaces",
     "tree",

@@ -11,11 +11,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 
-from abreast._structure import Keyed, Path, Structure, as_mapping
+from abreast._batch import leaves as _leaves
+from abreast._structure import Keyed, Path, Structure, as_mapping, is_mapping, is_sequence, name_of
 
-__all__ = ["flatten", "flatten_up_to", "flatten_with_path", "map_structure", "unflatten_as"]
+__all__ = [
+    "batch",
+    "flatten",
+    "flatten_up_to",
+    "flatten_with_path",
+    "map_structure",
+    "stack",
+    "unbatch",
+    "unflatten_as",
+    "unstack",
+]
 
 
 def flatten(data_nested: Any) -> tuple[Any, ...]:
@@ -50,6 +62,71 @@ def map_structure(fn: Callable[..., Any], *data_nested: Any) -> Any:
     columns = [structure.leaves(nest) for nest in data_nested]
     results = [fn(*row) for row in zip(*columns, strict=True)]
     return _rebuild(structure.skeleton, data_nested[0], iter(results))
+
+
+def batch(nest: Any) -> Any:
+    """Views of the leaves with a first axis of length 1. Here and below, None stays None."""
+    return map_structure(lambda leaf: None if leaf is None else _as_array(leaf)[None], nest)
+
+
+def unbatch(nest: Any) -> Any:
+    """Views of the leaves without their first axis, whose length must be 1."""
+    return _rows(nest, 1)[0]
+
+
+def stack(nests: Iterable[Any]) -> Any:
+    """A nest like the first, with a row from each: PyTorch's tensors as such, others as NumPy."""
+    items = list(nests)
+    if not items:
+        raise ValueError("stack needs at least one nest")
+    structure = Structure(items[0])
+    columns = zip(*map(structure.leaves, items), strict=True)
+    return _rebuild(structure.skeleton, items[0], map(_stacked, structure.paths, columns))
+
+
+def unstack(nest: Any) -> list[Any]:
+    """A nest of views for each row of the leaves, which must all have as many."""
+    return _rows(nest, None)
+
+
+def _as_array(leaf: Any) -> Any:
+    """Any framework's arrays stay its own."""
+    return leaf if hasattr(leaf, "shape") and not np.isscalar(leaf) else np.asarray(leaf)
+
+
+def _rows(nest: Any, count: int | None) -> list[Any]:
+    structure = Structure(nest)
+    leaves = structure.leaves(nest)
+    for path, leaf in zip(structure.paths, leaves, strict=True):
+        if leaf is None:
+            continue
+        shape = tuple(_as_array(leaf).shape)
+        if not shape or count not in (None, shape[0]):
+            length = "" if count is None else f" of length {count}"
+            raise ValueError(f"{name_of(path)}: expected a first axis{length}, got shape {shape}")
+        count = shape[0]
+    if count is None:
+        raise ValueError("the nest has no arrays, so it has no number of rows")
+    rows = ((None if leaf is None else leaf[row, ...] for leaf in leaves) for row in range(count))
+    return [_rebuild(structure.skeleton, nest, row) for row in rows]
+
+
+def _stacked(path: Path, column: tuple[Any, ...]) -> Any:
+    if all(leaf is None for leaf in column):
+        return None
+    if any(is_mapping(leaf) or is_sequence(leaf) for leaf in column):
+        raise ValueError(f"{name_of(path)} is a leaf in only some of the nests")
+    arrays = [None if leaf is None else _as_array(leaf) for leaf in column]
+    shapes = list(dict.fromkeys(None if one is None else tuple(one.shape) for one in arrays))
+    if len(shapes) > 1:
+        raise ValueError(f"{name_of(path)}: expected arrays of one shape, got {shapes}")
+    try:
+        tensors = any(map(_leaves.is_tensor, arrays))
+        stacked = _leaves.stack(arrays if tensors else list(map(np.asarray, arrays)), 0)
+        _leaves.require_integers_kept(arrays, stacked)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name_of(path)}: {error}") from None
+    return stacked
 
 
 def _rebuild(skeleton: Any, like: Any, leaves: Iterator[Any]) -> Any:

@@ -47,3 +47,39 @@ def test_a_nest_that_contains_itself_is_refused():
     loop.append(loop)
     with pytest.raises(ValueError, match="at most 64 deep"):
         tree.flatten(loop)
+
+
+def test_batch_and_unbatch_are_views_and_undo_each_other():
+    nest = {"a": np.ones((1, 2)), "b": (np.float32(2), None, 3)}
+    batched = tree.batch(nest)
+    assert tree.map_structure(np.shape, batched) == {"a": (1, 1, 2), "b": ((1,), (), (1,))}
+    back = tree.unbatch(batched)
+    assert np.shares_memory(back["a"], nest["a"])
+    assert (back["a"].shape, back["b"]) == ((1, 2), (2, None, 3))
+    assert tree.unbatch(()) == ()
+
+
+def test_stack_matches_by_key_and_unstack_undoes_it():
+    stacked = tree.stack([{"a": np.zeros(2), "b": [1, None]}, {"b": [2, None], "a": np.ones(2)}])
+    assert (stacked["a"].tolist(), stacked["b"][0].tolist()) == ([[0, 0], [1, 1]], [1, 2])
+    rows = tree.unstack(stacked)
+    assert [row["b"] for row in rows] == [[1, None], [2, None]]
+    assert np.shares_memory(rows[1]["a"], stacked["a"])
+
+
+@pytest.mark.parametrize(
+    ("function", "argument", "message"),
+    [
+        (tree.unbatch, {"a": np.ones((2, 1))}, "'a'.*length 1"),
+        (tree.unstack, {"a": np.ones(2), "b": np.ones(3)}, "'b'.*length 2"),
+        (tree.unstack, {}, "no arrays"),
+        (tree.stack, [], "at least one"),
+        (tree.stack, [{"a": 1}, {"b": 1}], "'a' is missing"),
+        (tree.stack, [{"a": 1}, {"a": {"b": 1}}], "'a'"),
+        (tree.stack, [{"a": np.ones(2)}, {"a": np.ones(3)}], "'a'.*one shape"),
+        (tree.stack, [{"a": 2**60 + 1}, {"a": 0.5}], "'a'.*exactly"),
+    ],
+)
+def test_batching_never_guesses(function, argument, message):
+    with pytest.raises(ValueError, match=message):
+        function(argument)
