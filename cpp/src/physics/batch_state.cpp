@@ -75,7 +75,7 @@ BatchArrays BatchState::arrays(bool kept) const {
           .qvel = reals(kQvel),
           .time = reals(kTime),
           .warm_start = row<std::int32_t>(kWarmStart, 0),
-          .status = row<std::int32_t>(kStatus, 0),
+          .status = row<std::uint32_t>(kStatus, 0),
           .ctrl = reals(kCtrl),
           .qfrc_applied = reals(kQfrcApplied),
           .xfrc_applied = reals(kXfrcApplied),

@@ -32,7 +32,7 @@ int checked_num_envs(long long num_envs, std::size_t bytes_per_env) {
   const std::string asked = "num_envs=" + std::to_string(num_envs);
   if (num_envs < 1) throw std::invalid_argument(asked + ": it must be at least 1");
   require_memory(static_cast<double>(num_envs) * static_cast<double>(bytes_per_env), asked);
-  if (num_envs > 1 << 30) throw std::invalid_argument(asked + ": it must be at most 2**30");
+  if (num_envs > 1U << 30U) throw std::invalid_argument(asked + ": it must be at most 2**30");
   return static_cast<int>(num_envs);
 }
 
@@ -60,7 +60,7 @@ int chunk_size(int num_envs, int lanes, int workers) {
 struct Subset {
   Subset(Block whole, unsigned chosen) {
     for (int lane = 0; lane < whole.count; ++lane) {
-      if ((chosen >> lane & 1U) == 0) continue;
+      if ((chosen & lane_bit(lane)) == 0) continue;
       envs[count] = whole.envs[lane];
       rows[count++] = whole.readout_rows == nullptr ? lane : whole.readout_rows[lane];
     }
@@ -78,7 +78,7 @@ struct Subset {
 unsigned by_row(Block block, unsigned bits) {
   unsigned rows = 0;
   for (int lane = 0; lane < block.count; ++lane)
-    rows |= (bits >> lane & 1U) << block.readout_rows[lane];
+    if ((bits & lane_bit(lane)) != 0) rows |= lane_bit(block.readout_rows[lane]);
   return rows;
 }
 
@@ -233,7 +233,7 @@ Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
         const unsigned diverged = step(worker, block, round, nullptr);
         // One that diverged was put back. Bring it up to the step that fails.
         for (int lane = 0; diverged != 0 && lane < block.count; ++lane) {
-          for (int i = 1; (diverged >> lane & 1U) != 0 && i < round; ++i) {
+          for (int i = 1; (diverged & lane_bit(lane)) != 0 && i < round; ++i) {
             if (step(worker, {block.envs + lane, 1}, 1, nullptr) != 0) break;
           }
         }

@@ -11,8 +11,13 @@ namespace abreast {
 // The most environments that any kernel steps at once.
 inline constexpr int kMaxLanes = 16;
 
+// A set of lanes has a bit for each. Always inlined, as kernels share no code with the rest.
+[[gnu::always_inline]] constexpr unsigned lane_bit(int lane) {
+  return 1U << static_cast<unsigned>(lane);
+}
+
 // Bits of an environment's status.
-enum Fault : std::int32_t {
+enum Fault : std::uint32_t {
   kDiverged = 1,  // a step gave a number that is not finite or is beyond 1e10, and was undone
   kTooManyContacts = 2,  // some were left out
   kSolverStalled = 4,    // the constraint forces did not converge
@@ -24,7 +29,7 @@ struct BatchArrays {
   double* qvel;
   double* time;
   std::int32_t* warm_start;
-  std::int32_t* status;
+  std::uint32_t* status;
   const double* ctrl;
   const double* qfrc_applied;
   const double* xfrc_applied;

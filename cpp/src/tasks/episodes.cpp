@@ -9,7 +9,7 @@
 namespace abreast {
 namespace {
 
-const EnvironmentOptions& checked(const EnvironmentOptions& options) {
+EnvironmentOptions checked(const EnvironmentOptions& options) {
   if (options.action_repeat < 1) throw std::invalid_argument("action_repeat must be at least 1");
   if (options.max_episode_steps < 0)
     throw std::invalid_argument("max_episode_steps must not be negative");

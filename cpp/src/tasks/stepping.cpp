@@ -11,9 +11,9 @@ Status Episodes::step(std::span<const Action> actions, Transition& result,
                       InterruptCheck interrupted) noexcept {
   if (!ready()) return Status::kNeedsReset;
   const std::size_t width = action_bounds_.size();
-  int finite = 1;
+  unsigned finite = 1;
   for (const Action action : actions)
-    finite &= std::abs(action) <= std::numeric_limits<Action>::max() ? 1 : 0;
+    finite &= std::abs(action) <= std::numeric_limits<Action>::max() ? 1U : 0U;
   if (finite == 0 || actions.size() != progress_.size() * width) return Status::kBadAction;
 
   follow_edits();
@@ -89,7 +89,7 @@ void Episodes::step_queued(Worker& worker) {
       const int env = envs[lane];
       const Robot moved = robot(worker, lane, env);
       if (task_->is_bulky) fetch_for_next_block(env);
-      if ((failed >> lane & 1U) != 0 || !score(worker, moved, env, infos[lane], repeat == 1)) {
+      if ((failed & lane_bit(lane)) != 0 || !score(worker, moved, env, infos[lane], repeat == 1)) {
         diverged[diverged_count++] = env;
       } else if (repeat == options_.action_repeat || results_.flag(Results::kTerminated, env) ||
                  results_.flag(Results::kTruncated, env)) {

@@ -30,8 +30,8 @@ int fork_generation() {
 }
 
 // A bare futex: std::atomic::wait keeps process-wide tables that a fork can leave inconsistent.
-void futex(std::atomic<int>& word, int operation, int value) {
-  syscall(SYS_futex, &word, operation | FUTEX_PRIVATE_FLAG, value, nullptr, nullptr, 0);
+void futex(std::atomic<int>& word, unsigned operation, int value) {
+  syscall(SYS_futex, &word, operation | unsigned{FUTEX_PRIVATE_FLAG}, value, nullptr, nullptr, 0);
 }
 
 }  // namespace
@@ -67,8 +67,8 @@ class ThreadPool::Crew {
       for (int worker = 1; worker < static_cast<int>(shares_.size()); ++worker) {
         threads_.emplace_back([this, worker] { serve(worker); });
       }
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): the others take their shares.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // The threads that did start take the others' shares.
     }
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }

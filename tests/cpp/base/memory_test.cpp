@@ -7,7 +7,7 @@
 #include "check.h"
 
 TEST(storage_is_aligned_and_zeroed) {
-  for (const std::size_t bytes : {0, 1, 100, 1 << 20}) {
+  for (const std::size_t bytes : {0U, 1U, 100U, 1U << 20U}) {
     const auto block = abreast::allocate_aligned(bytes);
     CHECK(reinterpret_cast<std::uintptr_t>(block.get()) % abreast::kAlignment == 0);
     CHECK(std::all_of(block.get(), block.get() + bytes,

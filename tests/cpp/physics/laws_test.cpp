@@ -59,17 +59,17 @@ TEST(a_pendulum_has_the_period_of_its_length_and_amplitude) {
 TEST(a_tumbling_chain_keeps_its_energy_and_momenta) {
   const std::string limb =
       "<geom type='capsule' size='0.04' fromto='0 0 0 0.3 0.1 0' contype='0'/>";
+  const std::string chain =
+      "<option integrator='RK4' timestep='0.001' gravity='0 0 0'/><worldbody><body "
+      "name='a'><freejoint/>" +
+      limb + "<body name='b' pos='0.3 0.1 0'><joint type='ball'/>" + limb +
+      "<body name='c' pos='0.3 0.1 0'><joint axis='1 2 3'/><joint type='slide' "
+      "stiffness='50'/>" +
+      limb +
+      "</body></body></body></worldbody><sensor><subtreelinvel body='a'/><subtreeangmom "
+      "body='a'/></sensor>";
   for (const Precision precision : kPrecisions) {
-    Simulator sim = simulate(
-        "<option integrator='RK4' timestep='0.001' gravity='0 0 0'/><worldbody><body "
-        "name='a'><freejoint/>" +
-            limb + "<body name='b' pos='0.3 0.1 0'><joint type='ball'/>" + limb +
-            "<body name='c' pos='0.3 0.1 0'><joint axis='1 2 3'/><joint type='slide' "
-            "stiffness='50'/>" +
-            limb +
-            "</body></body></body></worldbody><sensor><subtreelinvel body='a'/><subtreeangmom "
-            "body='a'/></sensor>",
-        precision);
+    Simulator sim = simulate(chain, precision);
     const std::span<double> qvel = values(sim, "qvel");
     for (std::size_t i = 0; i < qvel.size(); ++i)
       qvel[i] = 2 * std::sin(1.0 + 3 * static_cast<double>(i));

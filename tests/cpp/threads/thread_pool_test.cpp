@@ -24,9 +24,9 @@ TEST(workers_run_at_once_even_after_they_slept) {
   ThreadPool pool(3);
   for (int round = 0; round < 3; ++round) {
     std::atomic<int> arrived = 0;
-    std::atomic<int> workers_seen = 0;
+    std::atomic<unsigned> workers_seen = 0;
     const auto meet = [&](int worker, int) {
-      workers_seen |= 1 << worker;
+      workers_seen |= 1U << static_cast<unsigned>(worker);
       for (++arrived; arrived < 3;) std::this_thread::yield();
     };
     pool.run(3, meet, [] {});

@@ -8,7 +8,7 @@
 namespace ABREAST_LANES {
 
 // A zone fits in this many bits of the warm start.
-inline constexpr int kZoneBits = 10;
+inline constexpr unsigned kZoneBits = 10;
 
 // The place of entry (i, j) in a lower triangle stored by rows.
 ABREAST_INLINE constexpr std::size_t triangle(std::size_t i, std::size_t j) {
@@ -22,14 +22,16 @@ struct Pyramid {
   static constexpr bool kElliptic = false;
   static constexpr bool couples(int i, int j) { return i == j || i == 0 || j == 0; }
   static ABREAST_INLINE Mask is_linear(Int /*zone*/) { return ~Mask{}; }
+  static ABREAST_INLINE Integer plus_edge(unsigned row) { return 1U << (2 * row - 2); }
+  static ABREAST_INLINE Integer minus_edge(unsigned row) { return 1U << (2 * row - 1); }
 
   static ABREAST_INLINE Int zone(const Contact& /*contact*/, const Real* residual) {
     if constexpr (Dimension == 1) return select(residual[0] < 0, splat(1), Int{});
     Int bits{};
 #pragma GCC unroll 6
     for (int i = 1; i < Dimension; ++i) {
-      bits |= select(residual[0] + residual[i] < 0, splat(1 << (2 * i - 2)), Int{});
-      bits |= select(residual[0] - residual[i] < 0, splat(1 << (2 * i - 1)), Int{});
+      bits |= select(residual[0] + residual[i] < 0, splat(plus_edge(i)), Int{});
+      bits |= select(residual[0] - residual[i] < 0, splat(minus_edge(i)), Int{});
     }
     return bits;
   }
@@ -38,8 +40,8 @@ struct Pyramid {
     h[0] = Dimension == 1 ? select(has_bit(contact.zone, 1), contact.weight, 0) : 0;
 #pragma GCC unroll 6
     for (int i = 1; i < Dimension; ++i) {
-      const Real plus = select(has_bit(contact.zone, 1 << (2 * i - 2)), contact.weight, 0);
-      const Real minus = select(has_bit(contact.zone, 1 << (2 * i - 1)), contact.weight, 0);
+      const Real plus = select(has_bit(contact.zone, plus_edge(i)), contact.weight, 0);
+      const Real minus = select(has_bit(contact.zone, minus_edge(i)), contact.weight, 0);
       h[triangle(i, 0)] = plus - minus;
       h[triangle(i, i)] = plus + minus;
       h[0] += plus + minus;

@@ -173,7 +173,7 @@ ABREAST_INLINE void guess_zone(const Workspace& w, const PlanGroup& group, Conta
   for (int slot = 0; slot < group.remembered; ++slot) {
     const Int* words = w.memory + group.memory + slot * group.words;
     const Mask same = contact.present & equal(words[0] >> kZoneBits, contact.key);
-    zone = select(same, words[0] & ((1 << kZoneBits) - 1), zone);
+    zone = select(same, words[0] & splat((1U << kZoneBits) - 1), zone);
     for (int i = 0; Law::kElliptic && i < Law::kDimension; ++i) {
       residual[i] = select(same, unpack_single(words[1 + i]), residual[i]);
     }

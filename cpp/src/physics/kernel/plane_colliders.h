@@ -56,7 +56,7 @@ inline void collide_plane_box(const Encounter& e) {
   const Vec3 slope = each_times(into(axes, e.at1.axis), size);
   const Real height = height_over_plane(e, e.at2.center);
   for (int corner = 0; corner < 8; ++corner) {
-    const auto side = [&](int bit) { return (corner & bit) != 0 ? 1.0 : -1.0; };
+    const auto side = [&](int bit) { return corner / bit % 2 != 0 ? 1.0 : -1.0; };
     const Vec3 sign{side(1), side(2), side(4)};
     const Real rise = dot(slope, sign);
     if (!any(height + rise <= e.pair.range)) continue;

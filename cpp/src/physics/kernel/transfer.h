@@ -88,15 +88,16 @@ inline Undone store_block(Workspace& w, const BatchArrays& batch, Block block) {
   for (int lane = 0; lane < block.count; ++lane) {
     const std::size_t env = block.envs[lane];
     if (holds(w.too_stiff, lane)) {
-      undone.too_stiff |= 1U << lane;
+      undone.too_stiff |= lane_bit(lane);
       continue;
     }
-    if ((w.faults[lane] & kDiverged) != 0) {
+    const auto faults = static_cast<std::uint32_t>(w.faults[lane]);
+    if ((faults & kDiverged) != 0) {
       batch.status[env] |= kDiverged;
-      undone.diverged |= 1U << lane;
+      undone.diverged |= lane_bit(lane);
       continue;
     }
-    batch.status[env] |= w.faults[lane];
+    batch.status[env] |= faults;
     batch.time[env] = w.time.lanes[lane];
     scatter_lane(w.wide_qpos, lane, batch.qpos + env * plan.nq, plan.nq);
     scatter_lane(w.qvel, lane, batch.qvel + env * plan.nv, plan.nv);
