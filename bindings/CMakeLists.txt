@@ -16,7 +16,8 @@ pybind11_add_module(_core NO_EXTRAS
 abreast_compile_options(_core)
 target_compile_options(_core PRIVATE -O1)
 target_link_libraries(_core PRIVATE abreast::abreast)
-target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+# Another extension must never bind to our copy of the C++ library, nor we to its copy.
+target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 if(SKBUILD)
   set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN")

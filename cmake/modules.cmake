@@ -2,13 +2,22 @@
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(abreast_known_targets sse2 avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(abreast_known_targets neon)
 else()
   set(abreast_known_targets portable)
 endif()
 set(ABREAST_SIMD_TARGETS "${abreast_known_targets}" CACHE STRING
-    "Instruction sets that kernels are built for: any of portable, sse2, avx2, avx512")
+    "Instruction sets that kernels are built for: portable, or any of ${abreast_known_targets}")
+foreach(simd IN LISTS ABREAST_SIMD_TARGETS)
+  if(NOT simd IN_LIST abreast_known_targets AND NOT simd STREQUAL "portable")
+    message(FATAL_ERROR "ABREAST_SIMD_TARGETS names ${simd}, which ${CMAKE_SYSTEM_PROCESSOR} lacks. "
+                        "Use portable, or any of ${abreast_known_targets}.")
+  endif()
+endforeach()
 
 set(abreast_flags_portable -DABREAST_VECTOR_BYTES=16)
+set(abreast_flags_neon -DABREAST_VECTOR_BYTES=16)
 set(abreast_flags_sse2 -DABREAST_VECTOR_BYTES=16 -msse2)
 set(abreast_flags_avx2 -DABREAST_VECTOR_BYTES=32 -mavx2 -mfma)
 set(abreast_flags_avx512 -DABREAST_VECTOR_BYTES=64 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl
@@ -24,6 +33,14 @@ endif()
 # Gives `target` the flags that all of our code is compiled with. The compiler may not fuse
 # multiply-adds by itself: where it did so would decide the last bit of a result.
 function(abreast_compile_options target)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    # A parent's -ffast-math would remove our checks for NaN.
+    target_compile_options(${target} PRIVATE -fno-fast-math)
+  endif()
+  if("neon" IN_LIST abreast_known_targets)
+    # GCC would note, for each pair of doubles, that versions before 10 passed it differently.
+    target_compile_options(${target} PRIVATE -Wno-psabi)
+  endif()
   target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno
                          -fno-semantic-interposition $<$<BOOL:${ABREAST_WERROR}>:-Werror>)
 endfunction()
@@ -40,13 +57,17 @@ function(abreast_internal_options target)
 endfunction()
 
 # abreast_add_module(<name> SOURCES <file>... [USES <module>...] [LINKS <library>...])
+# A module is a set of objects, which abreast_add_library puts in a library.
 function(abreast_add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
-  add_library(abreast_${name} STATIC ${arg_SOURCES})
+  add_library(abreast_${name} OBJECT ${arg_SOURCES})
   abreast_internal_options(abreast_${name})
   list(TRANSFORM arg_USES PREPEND abreast_)
   target_compile_features(abreast_${name} PUBLIC cxx_std_20)
   target_link_libraries(abreast_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+  # Those in BUILD_INTERFACE are only headers.
+  list(FILTER arg_LINKS EXCLUDE REGEX BUILD_INTERFACE)
+  set_property(TARGET abreast_${name} PROPERTY abreast_links ${arg_LINKS})
 endfunction()
 
 # abreast_add_kernel(<module> <name> SOURCE <file> [DEFINES <macro>...] [ALSO <target>...])
@@ -60,7 +81,30 @@ function(abreast_add_kernel module name)
     target_compile_options(${kernel} PRIVATE ${abreast_flags_${simd}} -fno-exceptions
                            ${abreast_kernel_tuning})
     target_compile_definitions(${kernel} PRIVATE ABREAST_TARGET=${simd} ${arg_DEFINES})
-    target_sources(abreast_${module} PRIVATE $<TARGET_OBJECTS:${kernel}>)
+    set_property(TARGET abreast_${module} APPEND PROPERTY abreast_kernels ${kernel})
     set_property(GLOBAL APPEND PROPERTY abreast_kernels ${kernel})
+  endforeach()
+endfunction()
+
+# abreast_add_library(<target> <name> <module>...)
+# The library that users link as abreast::<name>.
+function(abreast_add_library target name)
+  add_library(${target})
+  add_library(abreast::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
+  foreach(module IN LISTS ARGN)
+    get_property(kernels TARGET abreast_${module} PROPERTY abreast_kernels)
+    foreach(objects IN ITEMS abreast_${module} ${kernels})
+      target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+    endforeach()
+    get_property(links TARGET abreast_${module} PROPERTY abreast_links)
+    if(BUILD_SHARED_LIBS)
+      # The loader finds these, so the installed package need not.
+      list(TRANSFORM links REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+    endif()
+    target_link_libraries(${target} PRIVATE ${links})
   endforeach()
 endfunction()

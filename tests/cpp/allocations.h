@@ -17,8 +17,14 @@ long allocations_in(Action action) {
 
 }  // namespace abreast::test
 
-// glibc lets a program replace these, and keeps its own under other names. operator new calls them.
 // NOLINTBEGIN(bugprone-reserved-identifier, misc-definitions-in-headers)
+#ifdef ABREAST_SANITIZED
+// A sanitizer has replaced the allocator already, and calls this hook from it.
+extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) {
+  ++abreast::test::allocation_count;
+}
+#else
+// glibc lets a program replace these, and keeps its own under other names. operator new calls them.
 extern "C" {
 void* __libc_malloc(std::size_t);
 void* __libc_calloc(std::size_t, std::size_t);
@@ -42,4 +48,5 @@ void* aligned_alloc(std::size_t alignment, std::size_t bytes) noexcept {
   return __libc_memalign(alignment, bytes);
 }
 }
+#endif
 // NOLINTEND(bugprone-reserved-identifier, misc-definitions-in-headers)

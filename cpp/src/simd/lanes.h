@@ -14,6 +14,8 @@
 #endif
 #include <immintrin.h>
 #pragma GCC diagnostic pop
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "simd/constant.h"
@@ -46,6 +48,8 @@ using Integer = long long;
 #endif
 #define ABREAST_X86(name) \
   ABREAST_JOIN(ABREAST_PREFIX, name, ABREAST_JOIN(ABREAST_SUFFIX, _, ABREAST_PRECISION))
+// The same for NEON, which has one width.
+#define ABREAST_NEON(name) ABREAST_JOIN(name, q_, ABREAST_PRECISION)
 
 namespace ABREAST_LANES {
 
@@ -69,7 +73,8 @@ struct Real {
 ABREAST_INLINE Int to_bits(Real x) { return __builtin_bit_cast(Int, x.lanes); }
 ABREAST_INLINE Real from_bits(Int x) { return Real(__builtin_bit_cast(Vector<Scalar>, x)); }
 
-#ifdef __AVX512F__
+// A parent project's -march=native defines __AVX512F__ for the narrower targets too.
+#if defined(__AVX512F__) && ABREAST_VECTOR_BYTES == 64
 #define ABREAST_COMPARE(predicate) \
   ABREAST_JOIN(ABREAST_X86(cmp), _, mask)(a.lanes, b.lanes, predicate)
 struct Mask {
@@ -99,6 +104,9 @@ ABREAST_INLINE Mask equal(Int a, Int b) { return {a == b}; }
 ABREAST_INLINE unsigned lane_bits(Mask mask) {
 #ifdef __SSE2__
   return ABREAST_X86(movemask)(from_bits(mask.lanes).lanes);
+#elif defined(__aarch64__)
+  constexpr uint32x4_t kPlaces = kSingle ? uint32x4_t{1, 2, 4, 8} : uint32x4_t{1, 0, 2, 0};
+  return vaddvq_u32(__builtin_bit_cast(uint32x4_t, mask.lanes) & kPlaces);
 #else
   unsigned bits = 0;
   for (int lane = 0; lane < kLanes; ++lane) bits |= mask.lanes[lane] != 0 ? 1U << lane : 0U;
@@ -122,7 +130,7 @@ ABREAST_INLINE Mask operator~(Mask a) { return {MaskLanes(~a.lanes)}; }
 ABREAST_INLINE void operator&=(Mask& a, Mask b) { a = a & b; }
 ABREAST_INLINE void operator|=(Mask& a, Mask b) { a = a | b; }
 ABREAST_INLINE bool any(Mask mask) { return lane_bits(mask) != 0; }
-ABREAST_INLINE bool holds(Mask mask, int lane) { return (lane_bits(mask) >> lane & 1U) != 0; }
+ABREAST_INLINE bool holds(Mask mask, unsigned lane) { return (lane_bits(mask) >> lane & 1U) != 0; }
 ABREAST_INLINE Mask has_bit(Int word, Integer bit) { return equal(word & bit, splat(bit)); }
 ABREAST_INLINE Int select(Mask mask, Int yes, Int no) {
   return to_bits(select(mask, from_bits(yes), from_bits(no)));
@@ -150,6 +158,16 @@ ABREAST_INLINE Real operator-(Real c, Product p) {
 ABREAST_INLINE Real operator-(Product p, Real c) {
   return Real(ABREAST_X86(fmsub)(p.a.lanes, p.b.lanes, c.lanes));
 }
+#elif defined(__aarch64__)
+ABREAST_INLINE Real operator+(Real c, Product p) {
+  return Real(ABREAST_NEON(vfma)(c.lanes, p.a.lanes, p.b.lanes));
+}
+ABREAST_INLINE Real operator-(Real c, Product p) {
+  return Real(ABREAST_NEON(vfms)(c.lanes, p.a.lanes, p.b.lanes));
+}
+ABREAST_INLINE Real operator-(Product p, Real c) { return -c + p; }
+#endif
+#if defined(__FMA__) || defined(__aarch64__)
 ABREAST_INLINE Real operator+(Product p, Real c) { return c + p; }
 ABREAST_INLINE Real operator+(Product p, Product q) { return Real(p) + q; }
 ABREAST_INLINE Real operator-(Product p, Product q) { return Real(p) - q; }
@@ -159,7 +177,7 @@ ABREAST_INLINE void operator-=(Real& a, Product b) { a = a - b; }
 ABREAST_INLINE void operator+=(Real& a, Real b) { a = a + b; }
 ABREAST_INLINE void operator-=(Real& a, Real b) { a = a - b; }
 
-// min and max give their second argument if either is NaN, so clamp keeps a NaN.
+// min and max give their second argument if either is NaN, so clamp keeps a NaN. NEON's own do not.
 #ifdef __SSE2__
 ABREAST_INLINE Real min(Real a, Real b) { return Real(ABREAST_X86(min)(a.lanes, b.lanes)); }
 ABREAST_INLINE Real max(Real a, Real b) { return Real(ABREAST_X86(max)(a.lanes, b.lanes)); }
@@ -168,8 +186,12 @@ ABREAST_INLINE Real sqrt(Real x) { return Real(ABREAST_X86(sqrt)(x.lanes)); }
 ABREAST_INLINE Real min(Real a, Real b) { return select(a < b, a, b); }
 ABREAST_INLINE Real max(Real a, Real b) { return select(a > b, a, b); }
 ABREAST_INLINE Real sqrt(Real x) {
+#ifdef __aarch64__
+  return Real(ABREAST_NEON(vsqrt)(x.lanes));
+#else
   for (int lane = 0; lane < kLanes; ++lane) x.lanes[lane] = __builtin_sqrt(x.lanes[lane]);
   return x;
+#endif
 }
 #endif
 ABREAST_INLINE Real clamp(Real x, Real low, Real high) { return min(high, max(low, x)); }
@@ -214,6 +236,22 @@ class RoundingScope {
 
  private:
   unsigned saved_;
+#elif defined(__aarch64__)
+  ABREAST_INLINE RoundingScope() : saved_(control()) { set_control(kFlushToZero); }
+  ABREAST_INLINE ~RoundingScope() { set_control(saved_); }
+
+ private:
+  static constexpr unsigned long kFlushToZero = 1UL << 24U;  // Other bits clear: nearest, no traps.
+  static ABREAST_INLINE unsigned long control() {
+    unsigned long bits = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(bits));
+    return bits;
+  }
+  static ABREAST_INLINE void set_control(unsigned long bits) {
+    asm volatile("msr fpcr, %0" : : "r"(bits) : "memory");
+  }
+
+  unsigned long saved_;
 #endif
 };
 

@@ -8,7 +8,8 @@
 namespace abreast {
 namespace {
 
-constexpr Target kTargets[] = {Target::portable, Target::sse2, Target::avx2, Target::avx512};
+constexpr Target kTargets[] = {Target::portable, Target::neon, Target::sse2, Target::avx2,
+                               Target::avx512};
 
 bool is_built(Target target) {
 #define ABREAST_MATCH(name) \
@@ -26,7 +27,9 @@ bool processor_runs(Target target) {
     return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
            __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
   }
-  return true;
+  return target != Target::neon;
+#elif defined(__aarch64__)
+  return target == Target::portable || target == Target::neon;
 #else
   return target == Target::portable;
 #endif
@@ -59,7 +62,7 @@ Target chosen_target() {
 }
 
 const char* target_name(Target target) {
-  constexpr const char* kNames[] = {"portable", "sse2", "avx2", "avx512"};
+  constexpr const char* kNames[] = {"portable", "neon", "sse2", "avx2", "avx512"};
   return kNames[static_cast<int>(target)];
 }
 

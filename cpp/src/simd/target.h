@@ -8,7 +8,7 @@
 namespace abreast {
 
 // Lower case, because the build spells the targets' namespaces with the same words.
-enum class Target { portable, sse2, avx2, avx512 };
+enum class Target { portable, neon, sse2, avx2, avx512 };
 
 // Whether this build holds kernels for the target, and this processor runs them.
 bool is_supported(Target target);

@@ -1,2 +1,1 @@
-find_package(Threads REQUIRED)
 abreast_add_module(threads SOURCES thread_pool.cpp USES base LINKS Threads::Threads)

@@ -14,7 +14,8 @@ namespace {
 
 std::vector<const Kernels*> all_kernels() {
   std::vector<const Kernels*> kernels;
-  for (const Target target : {Target::portable, Target::sse2, Target::avx2, Target::avx512}) {
+  for (const Target target :
+       {Target::portable, Target::neon, Target::sse2, Target::avx2, Target::avx512}) {
     if (is_supported(target)) kernels.push_back(&kernels_for(target));
   }
   return kernels;
