@@ -1,4 +1,4 @@
-// The parts of the extension that bind policies.
+// The parts of the extension that bind policies and the controller.
 #pragma once
 
 #include <pybind11/pybind11.h>
@@ -6,5 +6,6 @@
 namespace abreast::bindings {
 
 void bind_policy(pybind11::module_& module);
+void bind_controller(pybind11::module_& module);
 
 }  // namespace abreast::bindings

@@ -17,6 +17,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
   abreast::bindings::bind_layout(module);
   abreast::bindings::bind_policy(module);
+  abreast::bindings::bind_controller(module);
   abreast::bindings::bind_rows(module);
   abreast::bindings::bind_transfer(module);
 }

@@ -6,7 +6,7 @@ from abreast._buffer import Buffer
 from abreast._core import Model, ModelError
 from abreast._layout import Layout
 from abreast._moments import RunningMoments
-from abreast._policy import Policy
+from abreast._policy import Controller, Policy
 from abreast._simulator import Simulator
 from abreast.adapters._policy_adapter import PolicyAdapter
 from abreast.adapters._time_step import PolicyStep, TimeStep
@@ -14,6 +14,7 @@ from abreast.adapters._time_step import PolicyStep, TimeStep
 __all__ = [
     "Batch",
     "Buffer",
+    "Controller",
     "Layout",
     "Model",
     "ModelError",

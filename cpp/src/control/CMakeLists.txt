@@ -2,7 +2,9 @@ abreast_add_module(control
   SOURCES
     action_stage.cpp
     attitude_filter.cpp
+    controller.cpp
     files.cpp
+    intake.cpp
     network.cpp
     observer.cpp
     policy.cpp

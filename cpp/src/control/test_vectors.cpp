@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "control/intake.h"
+
 namespace abreast::control {
 namespace {
 
@@ -62,6 +64,57 @@ Json ordinary_observations(const Policy& policy) {
   return steps;
 }
 
+// Adds each tick's observation and commands.
+Json run_controller(const Policy& policy, const ControlSettings& settings, Json ticks) {
+  std::vector<std::string> joints(settings.joints.size());
+  std::ranges::transform(settings.joints, joints.begin(), &JointControl::name);
+  Controller controller(policy, joints, settings.feet);
+  for (Json& tick : ticks) {
+    Values values[std::size(kSensors)];
+    Readings readings;
+    for (const Sensor& sensor : kSensors) {
+      Values& kept = values[&sensor - kSensors];
+      readings.*sensor.reading = kept = values_at(tick, sensor.name, sensor.size(settings));
+    }
+    if (controller.tick(readings) != TickStatus::kOk) {
+      throw std::invalid_argument("the controller faults on the readings of a test vector");
+    }
+    tick["observation"] = Values(controller.observation().begin(), controller.observation().end());
+    tick["positions"] = tick["efforts"] = Json::array();
+    for (const MotorCommand& command : controller.commands()) {
+      tick["positions"].push_back(command.position);
+      tick["efforts"].push_back(command.effort);
+    }
+  }
+  return ticks;
+}
+
+// Of a robot that stands, a little tilted, and shakes.
+Json ordinary_readings(const ControlSettings& settings) {
+  Json ticks = Json::array();
+  for (std::size_t step = 0, count = 0; step < kSteps; ++step) {
+    Json& tick = ticks.emplace_back();
+    for (const Sensor& sensor : kSensors) {
+      Values values(sensor.size(settings));
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        values[i] = wobble(step, count++) / 8;
+        if (sensor.reading == &Readings::joint_positions)
+          values[i] += settings.joints[i].default_position;
+        if (sensor.reading == &Readings::foot_forces) values[i] = 256 * std::max(0.0, values[i]);
+      }
+      if (sensor.reading == &Readings::orientation) values[0] = 1;
+      if (sensor.reading == &Readings::acceleration) values[2] += 9.75;
+      tick[sensor.name] = values;
+    }
+  }
+  return ticks;
+}
+
+const ControlSettings* robot_settings(const Policy& policy) {
+  const std::optional<ControlSettings>& control = policy.settings().control;
+  return control && policy.simulation_only_stages().empty() ? &*control : nullptr;
+}
+
 const Json& steps_at(const Json& vectors, const char* key) {
   const Json& steps = vectors.at(key);
   if (!steps.is_array() || steps.empty() || steps.size() > kMostSteps) {
@@ -89,13 +142,22 @@ void compare(const Json& stored, const Json& computed, const char* key) {
 }  // namespace
 
 Json record_test_vectors(const Policy& policy) {
-  return {{"network", run_network(policy, ordinary_observations(policy))}};
+  Json vectors = {{"network", run_network(policy, ordinary_observations(policy))}};
+  if (const ControlSettings* settings = robot_settings(policy))
+    vectors["controller"] = run_controller(policy, *settings, ordinary_readings(*settings));
+  return vectors;
 }
 
 void replay_test_vectors(const Policy& policy, const Json& vectors) {
   const Json& stored = steps_at(vectors, "network");
   const Json computed = run_network(policy, stored);
   for (const char* key : {"outputs", "action"}) compare(stored, computed, key);
+
+  const ControlSettings* settings = robot_settings(policy);
+  if (settings == nullptr || !vectors.contains("controller")) return;
+  const Json& ticks = steps_at(vectors, "controller");
+  const Json repeated = run_controller(policy, *settings, ticks);
+  for (const char* key : {"observation", "positions", "efforts"}) compare(ticks, repeated, key);
 }
 
 }  // namespace abreast::control

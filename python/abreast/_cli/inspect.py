@@ -1,25 +1,43 @@
-"""Describe a log: its task, episodes and datasets."""
+"""Describe a policy, stage by stage, or a log with its episodes and datasets."""
 
 from __future__ import annotations
 
 import argparse
 import json
 import statistics
+from pathlib import Path
 from typing import Any
 
 from abreast._cli import common
 from abreast._logs.reader import Log, open_log, printable
+from abreast._policy import Policy, stages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a log")
+    parser.add_argument("file", metavar="FILE", help="a policy or a log")
     common.add_json(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
+    if _is_policy(Path(options.file)):
+        figures = stages.figures_of(Policy.load(options.file))
+        lines = map(printable, stages.describe(figures))
+        print(json.dumps(figures) if options.json else "\n".join(lines))
+        return
     with open_log(options.file) as log:
         figures = _log_figures(log)
     print(json.dumps(figures) if options.json else _describe_log(figures))
+
+
+def _is_policy(path: Path) -> bool:
+    """By its first bytes, or else by its name, so that a damaged file gets the right message."""
+    start = b""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(9)
+    if start.startswith(b"\x89HDF"):
+        return False
+    return start[8:] == b"{" or path.suffix.lower() == ".safetensors"
 
 
 def _log_figures(log: Log) -> dict[str, Any]:

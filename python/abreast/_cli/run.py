@@ -1,4 +1,4 @@
-"""Step a batch of robots under random actions, and print the speed and the returns."""
+"""Step a batch of robots under a policy or random actions, and print the speed and the returns."""
 
 from __future__ import annotations
 
@@ -15,11 +15,14 @@ from tqdm import tqdm
 from abreast import _core
 from abreast._cli import common
 from abreast._drawing.video import Video
+from abreast._policy import Policy
+from abreast._policy.acting import Actor, keywords_for
 from abreast.wrappers import RecordLog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     common.add_task(parser)
+    parser.add_argument("--policy", type=Path, metavar="FILE", help="default: random actions")
     parser.add_argument("--num-envs", type=int, default=4096, metavar="N", help="default: 4096")
     parser.add_argument("--num-threads", type=int, metavar="N", help="default: all CPUs")
     parser.add_argument("--precision", choices=("float32", "float64"), default="float32")
@@ -50,14 +53,17 @@ def execute(options: argparse.Namespace) -> None:
     if options.log_envs and not options.log:
         raise ValueError("--log-envs needs --log FILE")
     env_id, keywords = common.resolve_task(options.task)
+    policy = options.policy and Policy.load(options.policy)
     envs: Any = gym.make_vec(
         env_id,
         options.num_envs,
         num_threads=options.num_threads,
         precision=options.precision,
         **keywords,
+        **keywords_for(policy),
     )
     try:
+        actor = policy and Actor(policy, envs, options.policy)
         video = options.video and Video(options.video, envs.unwrapped, options.video_seconds)
         if options.log:
             envs = RecordLog(envs, options.log, options.log_envs or [0])
@@ -66,7 +72,7 @@ def execute(options: argparse.Namespace) -> None:
             "num_envs": envs.num_envs,
             "precision": options.precision,
             "instruction_set": _core.instruction_set(),
-            **_roll_out(envs, options, video),
+            **_roll_out(envs, options, actor, video),
         }
     finally:
         envs.close()
@@ -104,7 +110,10 @@ class _Episodes:
 
 
 def _roll_out(
-    envs: gym.vector.VectorEnv[Any, Any, Any], options: argparse.Namespace, video: Video | None
+    envs: gym.vector.VectorEnv[Any, Any, Any],
+    options: argparse.Namespace,
+    actor: Actor | None,
+    video: Video | None,
 ) -> dict[str, Any]:
     space = envs.action_space
     assert isinstance(space, gym.spaces.Box)
@@ -118,7 +127,7 @@ def _roll_out(
     bar_format = "{percentage:3.0f}%|{bar:30}| {desc}"
     with tqdm(total=1.0, bar_format=bar_format, leave=False, disable=None) as bar:
         while done < 1:
-            actions = space.low + (space.high - space.low) * rng.random(space.shape, np.float32)
+            actions = actor.act() if actor else _random_actions(space, rng)
             before = time.perf_counter()
             _, reward, terminated, truncated, _ = envs.step(actions)
             now = time.perf_counter()
@@ -126,12 +135,18 @@ def _roll_out(
             steps += 1
             if video:
                 video.capture()
+            if actor:
+                actor.stepped(terminated | truncated)
             episodes.add(reward, terminated | truncated)
             done = steps / options.steps if options.steps else (now - start) / options.seconds
             speed = steps * envs.num_envs / stepping
             bar.set_description_str(f"{envs.num_envs:,} robots, {speed:,.0f} steps/s", False)
             bar.update(min(done, 1) - bar.n)
     return {"steps": steps, "seconds": stepping, "steps_per_second": speed, **episodes.figures()}
+
+
+def _random_actions(space: gym.spaces.Box, rng: np.random.Generator) -> Any:
+    return space.low + (space.high - space.low) * rng.random(space.shape, np.float32)
 
 
 def _describe(figures: dict[str, Any]) -> str:

@@ -13,10 +13,13 @@ from abreast._drawing.browser import Player, Source, serve
 from abreast._drawing.scene import Scene
 from abreast._drawing.sources import Replay, RunningTask
 from abreast._logs.reader import open_log
+from abreast._policy import Policy
+from abreast._policy.acting import Actor, keywords_for
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", metavar="TASK|LOG", help="a task, as for run, or a log")
+    parser.add_argument("--policy", type=Path, metavar="FILE", help="default: random actions")
     parser.add_argument(
         "--host",
         default="127.0.0.1",
@@ -30,14 +33,18 @@ def execute(options: argparse.Namespace) -> None:
     source: Source
     with contextlib.ExitStack() as stack:
         if _is_log(Path(options.task)):
+            if options.policy:
+                raise ValueError("--policy needs a task; a log is replayed as it was recorded")
             log = stack.enter_context(open_log(options.task))
             title, scene, source = log.task, Scene(*log.model(), extra="view"), Replay(log)
         else:
             title, keywords = common.resolve_task(options.task)
-            envs = gym.make_vec(title, 1, **keywords)
+            policy = options.policy and Policy.load(options.policy)
+            envs = gym.make_vec(title, 1, **keywords, **keywords_for(policy))
             stack.callback(envs.close)
+            actor = policy and Actor(policy, envs, options.policy)
             scene = Scene(envs.unwrapped.sim.model.to_mjcf(), extra="view")  # type: ignore[attr-defined]
-            source = RunningTask(envs, options.seed)
+            source = RunningTask(envs, options.seed, actor)
         server = stack.enter_context(serve(options.host, options.port))
         player = Player(server, scene, source, title)
         host = f"[{options.host}]" if ":" in options.host else options.host

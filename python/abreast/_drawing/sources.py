@@ -7,12 +7,13 @@ from typing import Any
 
 from abreast._drawing.scene import STATE_FIELDS, State, copy_state
 from abreast._logs.reader import Log
+from abreast._policy.acting import Actor
 
 
 class RunningTask:
-    def __init__(self, envs: Any, seed: int) -> None:
+    def __init__(self, envs: Any, seed: int, actor: Actor | None = None) -> None:
         """`envs` is a vector environment that resets itself."""
-        self._envs, self._task = envs, envs.unwrapped
+        self._envs, self._task, self._actor = envs, envs.unwrapped, actor
         self.period: float = self._task.dt * self._task._recipe["action_repeat"]
         # Controls are handled on the server's threads, which must not touch the environment.
         self._reset_wanted = threading.Event()
@@ -22,7 +23,8 @@ class RunningTask:
         envs.reset(seed=seed)
 
     def add_controls(self, gui: Any) -> None:
-        self._random = gui.add_checkbox("Random actions", True, hint="Otherwise all are zero")
+        hint = "Otherwise the policy acts" if self._actor else "Otherwise all are zero"
+        self._random = gui.add_checkbox("Random actions", not self._actor, hint=hint)
         self._status = gui.add_text("Episode", "", disabled=True)
         gui.add_button("Reset").on_click(lambda _: self._reset_wanted.set())
 
@@ -31,9 +33,16 @@ class RunningTask:
             self._reset_wanted.clear()
             self._envs.reset()
             self._return = 0.0
+            if self._actor:
+                self._actor.restart()
         for _ in range(steps):
-            actions = self._envs.action_space.sample() * self._random.value
+            if self._actor and not self._random.value:
+                actions = self._actor.act()
+            else:
+                actions = self._envs.action_space.sample() * self._random.value
             _, reward, terminated, truncated, _ = self._envs.step(actions)
+            if self._actor:
+                self._actor.stepped(terminated | truncated)
             self._return = 0.0 if self._ended else self._return + reward[0]
             self._ended = terminated[0] or truncated[0]
         self._status.value = f"{self._task.sim.time[0]:.2f} s, return {self._return:.1f}"

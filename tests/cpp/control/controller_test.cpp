@@ -1,0 +1,127 @@
+#include "abreast/controller.h"
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+#include "check.h"
+#include "small_robot.h"
+
+using namespace abreast;
+using namespace abreast::test;
+
+namespace {
+
+bool agree(const Controller& a, const Controller& b) {
+  return std::ranges::equal(a.observation(), b.observation()) &&
+         std::ranges::equal(a.action(), b.action()) &&
+         std::ranges::equal(std::as_bytes(a.commands()), std::as_bytes(b.commands()));
+}
+
+}  // namespace
+
+static_assert(noexcept(std::declval<Controller>().tick({})));
+
+TEST(joints_and_feet_bind_by_name) {
+  const Policy policy = small_policy();
+  Controller permuted = small_controller(policy);
+  Controller plain(policy, {"roll", "pitch", "knee"}, {"toe", "heel"});
+  for (int tick = 0; tick < 5; ++tick) {
+    Frame frame(tick);
+    CHECK(permuted.tick(frame.readings()) == TickStatus::kOk);
+    for (auto* joints : {&frame.positions, &frame.velocities, &frame.efforts})
+      std::ranges::rotate(*joints, joints->begin() + 1);
+    std::ranges::reverse(frame.forces);
+    CHECK(plain.tick(frame.readings()) == TickStatus::kOk);
+    CHECK(std::ranges::equal(plain.observation(), permuted.observation()));
+    CHECK(plain.commands()[2].effort == permuted.commands()[0].effort);
+    CHECK(permuted.commands()[0].stiffness == 40 && permuted.commands()[0].damping == 0.7);
+  }
+  using Error = std::invalid_argument;
+  CHECK_THROWS(Error, "missing from the driver: 'knee'", Controller(policy, {"roll", "pitch"}));
+  CHECK_THROWS(Error, "unknown to the policy: 'tail'",
+               Controller(policy, {"roll", "pitch", "knee", "tail"}));
+  CHECK_THROWS(Error, "'roll' is listed twice", Controller(policy, {"roll", "pitch", "roll"}));
+  CHECK_THROWS(Error, "'toe', 'heel'", Controller(policy, {"roll", "pitch", "knee"}));
+}
+
+TEST(a_fault_leaves_no_trace) {
+  for (const ActionMode mode : {ActionMode::kPosition, ActionMode::kTorque}) {
+    Controller troubled = small_controller(small_policy(mode));
+    Controller clean = small_controller(small_policy(mode));
+    for (int tick = 0; tick < 5; ++tick) {
+      Frame frame(tick);
+      frame.acceleration[1] = NAN;
+      CHECK(troubled.tick(frame.readings()) == TickStatus::kBadReading);
+      CHECK(std::strcmp(troubled.faulty_reading(), "acceleration") == 0);
+      CHECK(troubled.tick({}) == TickStatus::kBadSize);
+      frame.velocities[2] = INFINITY;
+      CHECK(troubled.update_efforts(frame.readings()) == TickStatus::kBadReading);
+      CHECK(agree(troubled, clean));
+      CHECK(troubled.tick(Frame(tick).readings()) == TickStatus::kOk);
+      CHECK(*troubled.faulty_reading() == '\0');
+      CHECK(!agree(troubled, clean));
+      clean.tick(Frame(tick).readings());
+      CHECK(agree(troubled, clean));
+    }
+  }
+}
+
+TEST(a_reset_forgets_everything_and_only_damps) {
+  Controller used = small_controller(), fresh = small_controller();
+  for (int tick = 0; tick < 5; ++tick) used.tick(Frame(tick).readings());
+  used.reset();
+  CHECK(used.update_efforts(Frame(1).readings()) == TickStatus::kOk);
+  for (const MotorCommand& motor : used.commands())
+    CHECK(motor.stiffness == 0 && motor.damping > 0 && motor.feedforward == 0 && motor.effort == 0);
+  for (int tick = 7; tick < 10; ++tick) {
+    CHECK(agree(used, fresh));
+    used.tick(Frame(tick).readings());
+    fresh.tick(Frame(tick).readings());
+  }
+}
+
+TEST(rows_keep_their_bits_in_any_batch_and_short_spans_are_refused) {
+  const Policy policy = small_policy();
+  const std::size_t rows = 59, inputs = policy.observation_size(), kept = policy.memory_size();
+  const std::vector<float> observations = wavy({rows, inputs}).values;
+  std::vector<float> memory = wavy({rows, kept}).values, outputs(rows * 3);
+  std::vector<float> single_memory = memory, single_outputs = outputs;
+  // The scratch starts off its alignment, and full of NaN.
+  std::vector<float> room(policy.scratch_size() + 1, NAN);
+  const std::span<float> scratch = std::span(room).subspan(1);
+  CHECK(policy.evaluate(observations, memory, outputs, scratch));
+  for (std::size_t row = 0; row < rows; ++row) {
+    CHECK(policy.evaluate(std::span(observations).subspan(row * inputs, inputs),
+                          std::span(single_memory).subspan(row * kept, kept),
+                          std::span(single_outputs).subspan(row * 3, 3), scratch));
+  }
+  CHECK(outputs == single_outputs && memory == single_memory && outputs[0] != outputs[3]);
+  CHECK(!policy.evaluate(observations, memory, outputs, scratch.subspan(1)));
+  CHECK(!policy.evaluate(observations, {}, outputs, scratch));
+  CHECK(!policy.to_actions(outputs, std::span(single_outputs).subspan(3)));
+  CHECK(outputs == single_outputs && memory == single_memory);
+}
+
+TEST(a_file_gives_the_same_controller_unless_it_is_cut_or_altered) {
+  const std::string bytes = small_policy().to_bytes();
+  const Policy policy = Policy::from_bytes(bytes);
+  CHECK(policy.to_bytes() == bytes);
+  Controller loaded = small_controller(policy), original = small_controller();
+  loaded.tick(Frame(1).readings());
+  original.tick(Frame(1).readings());
+  CHECK(agree(loaded, original));
+  for (std::size_t at = 0; at < bytes.size(); at += 1 + at / 4) {
+    CHECK_THROWS(std::invalid_argument, "truncated", Policy::from_bytes(bytes.substr(0, at)));
+    std::string altered = bytes;
+    altered[at] ^= 1;
+    CHECK(!thrown<std::invalid_argument>([&] { Policy::from_bytes(altered); }).empty());
+  }
+}
+
+// Its test vectors were recorded on x86-64 with AVX2, and loading replays them.
+TEST(the_stored_sample_runs_on_this_processor) {
+  const Policy policy =
+      Policy::load(ABREAST_TEST_MODELS "/../python/policies/samples/policy-1.safetensors");
+  CHECK(policy.settings().task == "abreast/Quadruped-v0" && policy.memory_size() > 0);
+}
