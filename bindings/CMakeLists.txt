@@ -10,6 +10,7 @@ pybind11_add_module(_core NO_EXTRAS
   module.cpp
   layout.cpp
   policy.cpp
+  rollout.cpp
   rows.cpp
   transfer.cpp
   simulator.cpp

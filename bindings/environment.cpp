@@ -4,6 +4,7 @@
 #include <pybind11/stl.h>
 
 #include "abreast/locomotion.h"
+#include "rollout.h"
 #include "stepping.h"
 
 namespace abreast::bindings {
@@ -186,6 +187,11 @@ void bind_environment(py::module_& module) {
   });
   binding.def("reset", &Self::reset)
       .def("step", &Self::step)
+      .def("run_policy",
+           [](Self& self, const Policy& policy, long long steps, bool deterministic,
+              const Contiguous<float>& memory) {
+             return run_policy(self.environment, policy, steps, deterministic, memory);
+           })
       .def("simulator", [](const Self& self) { return self.environment.simulator(); })
       .def("frame_skip", [](const Self& self) { return self.environment.frame_skip(); })
       .def("action_bounds", [](const Self& self) { return self.environment.action_bounds(); })

@@ -7,6 +7,7 @@ from abreast._core import Model, ModelError
 from abreast._layout import Layout
 from abreast._moments import RunningMoments
 from abreast._policy import Controller, Policy
+from abreast._rollout import rollout
 from abreast._simulator import Simulator
 from abreast.adapters._policy_adapter import PolicyAdapter
 from abreast.adapters._time_step import PolicyStep, TimeStep
@@ -25,6 +26,7 @@ __all__ = [
     "Simulator",
     "TimeStep",
     "adapters",
+    "rollout",
     "spaces",
     "tree",
     "wrappers",

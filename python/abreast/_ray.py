@@ -17,6 +17,7 @@ from __future__ import annotations
 import logging
 import os
 import re
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -49,9 +50,20 @@ def joined(address: str, **options: Any) -> Iterator[Any]:
     # For anything else, Ray would start a cluster with its defaults, or go through its proxy.
     if not re.fullmatch(r"auto|[^/\s]+:\d+", address):
         raise ValueError(f"a Ray address is HOST:PORT or 'auto', not {address!r}")
+    if address != "auto":
+        _require_listener(address)
     with _confined() as ray:
         ray.init(address, **{"logging_level": logging.ERROR, **options})
         yield ray
+
+
+def _require_listener(address: str) -> None:
+    """Ray itself would keep trying for minutes."""
+    host, _, port = address.rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, OverflowError) as error:
+        raise ConnectionError(f"no Ray cluster answers at {address}: {error}") from None
 
 
 @contextmanager

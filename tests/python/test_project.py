@@ -27,7 +27,7 @@ PUBLIC_HEADERS = {
     "simd": {"simd"},
     "model": {"model"},
     "physics": {"simulator"},
-    "tasks": {"environment", "locomotion"},
+    "tasks": {"environment", "locomotion", "rollout"},
     "control": {"control", "controller", "policy"},
 }
 

@@ -92,6 +92,7 @@ class Environment {
               const EnvironmentOptions& options = {});
   // For the library's own modules: Episodes is not defined in any public header.
   explicit Environment(std::unique_ptr<Episodes> episodes);
+  Episodes& episodes() const { return *episodes_; }
   Environment(Environment&& other) noexcept;
   Environment& operator=(Environment&& other) noexcept;
   ~Environment();

@@ -7,11 +7,12 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from abreast._cli import check, init, inspect, plot, run, view
+from abreast._cli import check, init, inspect, plot, run, train, view
 from abreast._extras import MissingExtraError
 
 _COMMANDS = {
     "run": run,
+    "train": train,
     "check": check,
     "init": init,
     "inspect": inspect,

@@ -49,10 +49,18 @@ def _seed(text: str) -> int:
     return int(text)
 
 
+def count(text: str) -> int:
+    """Also takes 1e6 and 1_000_000."""
+    number = float(text)
+    if not (1 <= number < 2**63 and number.is_integer()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(number)
+
+
 def duration(text: str) -> float:
     seconds = float(text)
     if not 0 < seconds < math.inf:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
     return seconds
 
 

@@ -1,0 +1,1 @@
+"""PPO on PyTorch, over native rollouts. `abreast train` is its public face."""

@@ -1,0 +1,96 @@
+"""The trainer's settings, and those that suit each task. docs/training.md describes them."""
+
+from __future__ import annotations
+
+import dataclasses
+import difflib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+ACTIVATIONS = {"elu": "ELU", "relu": "ReLU", "silu": "SiLU", "tanh": "Tanh"}
+_WIDEST_LAYER = 4096
+_MOST_LAYERS = 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    num_envs: int = 512
+    horizon: int = 32
+    epochs: int = 4
+    minibatches: int = 8
+    actor: tuple[int, ...] = (64, 64)
+    critic: tuple[int, ...] = (64, 64)
+    activation: str = "tanh"
+    discount: float = 0.99
+    gae_lambda: float = 0.95
+    clip: float = 0.2
+    target_kl: float = 0.02
+    learning_rate: float = 1e-3
+    initial_std: float = 0.5
+    entropy: float = 0.0
+
+    def __post_init__(self) -> None:
+        def require(keys: str, holds: Any, rule: str) -> None:
+            for key in keys.split():
+                if not holds(getattr(self, key)):
+                    raise ValueError(f"{key} is {getattr(self, key)}; it must be {rule}")
+
+        require("num_envs horizon epochs minibatches", lambda n: n >= 1, "at least 1")
+        require("discount gae_lambda entropy", lambda x: 0 <= x <= 1, "from 0 to 1")
+        require("clip target_kl learning_rate initial_std", lambda x: 0 < x < math.inf, "positive")
+        require("activation", ACTIVATIONS.__contains__, f"one of {', '.join(ACTIVATIONS)}")
+        require(
+            "actor critic",
+            lambda widths: (
+                len(widths) <= _MOST_LAYERS and all(1 <= width <= _WIDEST_LAYER for width in widths)
+            ),
+            f"up to {_MOST_LAYERS} widths from 1 to {_WIDEST_LAYER}",
+        )
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Settings:
+        """The inverse of `dataclasses.asdict`, after a trip through JSON."""
+        widths = {key: tuple(values[key]) for key in ("actor", "critic")}
+        return cls(**{**values, **widths})
+
+    def changed(self, assignments: Iterable[str]) -> Settings:
+        """Applies texts such as `epochs=2` and `actor=256,128`."""
+        values = dataclasses.asdict(self)
+        for assignment in assignments:
+            key, _, text = (part.strip() for part in assignment.partition("="))
+            if key not in values:
+                near = difflib.get_close_matches(key, values, 1)
+                hint = f"did you mean {near[0]}?" if near else f"there are {', '.join(values)}"
+                raise ValueError(f"there is no setting {key!r}; {hint}")
+            kind = type(values[key])
+            try:
+                values[key] = tuple(map(int, text.split(","))) if kind is tuple else kind(text)
+            except ValueError:
+                example = str(values[key]).strip("(,)").replace(" ", "")
+                raise ValueError(f"{assignment!r}: write it as in {key}={example}") from None
+        return Settings(**values)
+
+
+_LEGGED = Settings(
+    num_envs=512, horizon=24, epochs=3, actor=(128, 64), critic=(128, 64), activation="elu",
+    discount=0.97, entropy=0.003,
+)  # fmt: skip
+_PRESETS = {
+    "Ant": Settings(epochs=3, actor=(128, 64), critic=(128, 64), initial_std=0.3, discount=0.98),
+    "HalfCheetah": Settings(discount=0.98),
+    "Humanoid": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
+    "HumanoidStandup": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
+    "InvertedDoublePendulum": Settings(num_envs=256),
+    "InvertedPendulum": Settings(num_envs=128),
+    "Locomotion": _LEGGED,
+    "Pusher": Settings(discount=0.97),
+    "Quadruped": _LEGGED,
+    "Reacher": Settings(discount=0.95),
+    # A stroke pays off only much later.
+    "Swimmer": Settings(num_envs=64, horizon=250, discount=0.9995, gae_lambda=0.98),
+}
+
+
+def preset(task_name: str) -> Settings:
+    return _PRESETS.get(task_name, Settings())

@@ -1,0 +1,146 @@
+"""One training run: collect, learn, and what must be kept to go on later."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+
+from abreast._moments import RunningMoments
+from abreast._policy import Policy
+from abreast._train.agent import EPSILON, OBSERVATION_CLIP, Agent
+from abreast._train.checkpoint import Checkpoint
+from abreast._train.collector import Collector, seed_of
+from abreast._train.evaluation import evaluate
+from abreast._train.ppo import Learner
+from abreast._train.remote import RemoteCollector
+from abreast._train.settings import Settings
+
+# A run's independent uses of its seed.
+_WEIGHTS, _SHUFFLING, _COLLECTING, _EVALUATING = range(4)
+_LEAST_SHARE = 64  # environments that are worth an actor's round trip
+
+
+def make_envs(env_id: str, count: int, **keywords: Any) -> Any:
+    same_step = gym.vector.AutoresetMode.SAME_STEP
+    return gym.make_vec(env_id, count, obs_dtype="float32", autoreset_mode=same_step, **keywords)
+
+
+class Trainer:
+    """`make` is `make_envs` with the task filled in."""
+
+    def __init__(
+        self,
+        make: Callable[..., Any],
+        settings: Settings,
+        seed: int,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        self._make, self.settings, self._seed = make, settings, seed
+        self.envs = envs = make(settings.num_envs)
+        self.steps = self.iterations = 0
+        self._collector: Collector | RemoteCollector | None = None
+
+        critic_layout = getattr(envs, "critic_layout", None) or envs.layout
+        self._task = {
+            "id": envs.spec.id,
+            "observations": [str(path) for path in envs.layout.paths],
+            "sizes": [envs.layout.size, critic_layout.size, *envs.single_action_space.shape],
+        }
+        half_ranges = (envs.single_action_space.high - envs.single_action_space.low) / 2
+        with torch.random.fork_rng([]):
+            torch.manual_seed(seed_of(seed, _WEIGHTS))
+            self.agent = Agent(settings, envs.layout.size, critic_layout.size, half_ranges.tolist())
+        self._stages = Policy.from_torch(
+            self.agent.actor,
+            envs,
+            observation_clip=OBSERVATION_CLIP,
+            epsilon=EPSILON,
+            simulation_only=True,
+        )
+        past = 0 if checkpoint is None else checkpoint.facts["iterations"]
+        self._learner = Learner(self.agent, settings, seed_of(seed, _SHUFFLING, past))
+        self._collecting_seed = seed_of(seed, _COLLECTING, past)
+        if checkpoint is not None:
+            self._restore(checkpoint)
+
+    def collect_on_ray(self, ray: Any, actors: int | None) -> None:
+        """Shares the environments out among actors of the cluster that `ray` has joined."""
+        count, cpus = self.settings.num_envs, int(ray.cluster_resources().get("CPU", 1))
+        actors = actors or max(1, min(cpus, count // _LEAST_SHARE))
+        share = self._make(-(-count // actors), num_threads=1)
+        horizon = self.settings.horizon
+        self._collector = RemoteCollector(ray, actors, share, horizon, self._collecting_seed)
+
+    def iterate(self) -> dict[str, float]:
+        """One rollout and one update. Returns figures, by `group/name`."""
+        if self._collector is None:
+            self._collector = Collector(self.envs, self.settings.horizon, self._collecting_seed)
+        experience = self._collector.collect(self.policy())
+        learning = self._learner.update(experience.batch)
+        steps = experience.batch.reward.size
+        self.steps += steps
+        self.iterations += 1
+        figures = {
+            "rollout/steps_per_second": steps / experience.seconds,
+            "rollout/reward": float(experience.batch.reward.mean()),
+            **{f"info/{key}": value for key, value in experience.infos.items()},
+            **{f"update/{key}": value for key, value in learning.items()},
+        }
+        if len(experience.returns):
+            figures["episode/return"] = float(np.mean(experience.returns))
+            figures["episode/length"] = float(np.mean(experience.lengths))
+        return figures
+
+    def policy(self) -> Policy:
+        agent = self.agent
+        weights = agent.actor.parameters()
+        return self._stages._with_weights(weights, agent.moments["actor"], agent.log_std)
+
+    def policy_to_keep(self) -> Policy:
+        """With a record of how it was made."""
+        facts = {"seed": self._seed, "steps": self.steps, **dataclasses.asdict(self.settings)}
+        return self.policy()._with_training(facts)
+
+    def evaluate(self, episodes: int) -> dict[str, float]:
+        return evaluate(self._make(episodes), self.policy(), seed_of(self._seed, _EVALUATING))
+
+    def checkpoint(self) -> Checkpoint:
+        tensors = {f"agent.{name}": value for name, value in self.agent.state_dict().items()}
+        for name, parameter in self.agent.named_parameters():
+            state = self._learner.optimizer.state[parameter]
+            tensors.update({f"{key}.{name}": value for key, value in state.items()})
+        facts = {
+            "task": self._task,
+            "settings": dataclasses.asdict(self.settings),
+            "steps": self.steps,
+            "iterations": self.iterations,
+            "actor_rate": self._learner.actor_rate,
+            "moments": {name: moments.to_json() for name, moments in self.agent.moments.items()},
+        }
+        return Checkpoint(tensors, facts)
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        tensors, facts = checkpoint
+        for key, own in self._task.items():
+            if facts["task"][key] != own:
+                raise ValueError(
+                    f"the checkpoint is of another task: its {key} {facts['task'][key]}, not {own}"
+                )
+        for key in ("actor", "critic", "activation"):
+            if getattr(Settings.from_dict(facts["settings"]), key) != getattr(self.settings, key):
+                raise ValueError(f"a resumed run cannot change {key}")
+        self.agent.load_state_dict({n: tensors[f"agent.{n}"] for n in self.agent.state_dict()})
+        for name, parameter in self.agent.named_parameters():
+            self._learner.optimizer.state[parameter] = {
+                key: tensors[f"{key}.{name}"] for key in ("step", "exp_avg", "exp_avg_sq")
+            }
+        for name, text in facts["moments"].items():
+            self.agent.moments[name] = RunningMoments.from_json(text)
+            self.agent.moments[name].frozen = False
+        self._learner.actor_rate = facts["actor_rate"]
+        self.steps, self.iterations = facts["steps"], facts["iterations"]

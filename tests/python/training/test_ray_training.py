@@ -1,0 +1,60 @@
+"""`abreast train --ray`, on a cluster that listens on loopback alone."""
+
+import functools
+import json
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import abreast
+from abreast._cli import main
+from abreast._train.settings import Settings
+from abreast._train.trainer import Trainer, make_envs
+from abreast.adapters import local_ray_cluster
+
+
+@pytest.fixture(scope="module")
+def address():
+    with local_ray_cluster(num_cpus=2) as address:
+        yield address
+
+
+@pytest.mark.system
+def test_the_command_learns_on_a_cluster(address, tmp_path):
+    command = ["train", "InvertedPendulum", "--steps", "120000", "--ray", address, "--json"]
+    output = subprocess.check_output([sys.executable, "-m", "abreast", *command], cwd=tmp_path)
+    assert json.loads(output)["mean_return"] > 950
+    assert abreast.Policy.load(tmp_path / "InvertedPendulum.safetensors")(np.zeros(4)).shape == (1,)
+
+
+@pytest.mark.system
+def test_actors_have_their_own_streams_and_a_lost_one_is_replaced(address):
+    import ray
+
+    settings = Settings(num_envs=16, horizon=4)
+    trainer = Trainer(functools.partial(make_envs, "abreast/Hopper-v5"), settings, seed=0)
+    trainer.collect_on_ray(ray, 2)
+    collector = trainer._collector
+    starts = collector.collect(trainer.policy()).batch.obs[0]
+    assert len(np.unique(starts, axis=0)) == 16
+
+    ray.kill(collector._working[0])
+    while (experience := collector.collect(trainer.policy())).batch.obs.shape[1] == 16:
+        pass  # The kill has not arrived yet.
+    assert experience.batch.obs.shape == (4, 8, 11)
+    ray.get([*collector._starting])
+    newcomer = collector.collect(trainer.policy()).batch.obs[0, 8:]
+    assert len(np.unique(np.concatenate([starts, newcomer]), axis=0)) == 24
+    trainer.iterate()
+    assert trainer.steps == 64
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path, capsys):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        assert main(["train", "Reacher", "--ray", address, "-o", str(tmp_path / "p")]) == 2
+    assert f"no Ray cluster answers at {address}" in capsys.readouterr().err
