@@ -53,7 +53,7 @@ def execute(options: argparse.Namespace) -> None:
     if options.log_envs and not options.log:
         raise ValueError("--log-envs needs --log FILE")
     env_id, keywords = common.resolve_task(options.task)
-    policy = options.policy and Policy.load(options.policy)
+    policy = Policy.load(options.policy) if options.policy else None
     envs: Any = gym.make_vec(
         env_id,
         options.num_envs,
@@ -63,7 +63,7 @@ def execute(options: argparse.Namespace) -> None:
         **keywords_for(policy),
     )
     try:
-        actor = policy and Actor(policy, envs, options.policy)
+        actor = Actor(policy, envs, options.policy) if policy else None
         video = options.video and Video(options.video, envs.unwrapped, options.video_seconds)
         if options.log:
             envs = RecordLog(envs, options.log, options.log_envs or [0])

@@ -39,10 +39,10 @@ def execute(options: argparse.Namespace) -> None:
             title, scene, source = log.task, Scene(*log.model(), extra="view"), Replay(log)
         else:
             title, keywords = common.resolve_task(options.task)
-            policy = options.policy and Policy.load(options.policy)
+            policy = Policy.load(options.policy) if options.policy else None
             envs = gym.make_vec(title, 1, **keywords, **keywords_for(policy))
             stack.callback(envs.close)
-            actor = policy and Actor(policy, envs, options.policy)
+            actor = Actor(policy, envs, options.policy) if policy else None
             scene = Scene(envs.unwrapped.sim.model.to_mjcf(), extra="view")  # type: ignore[attr-defined]
             source = RunningTask(envs, options.seed, actor)
         server = stack.enter_context(serve(options.host, options.port))

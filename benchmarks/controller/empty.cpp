@@ -1,0 +1,2 @@
+// The size of a program without Abreast.
+int main() { return 0; }
