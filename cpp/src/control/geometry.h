@@ -68,8 +68,10 @@ inline Vector down_in(const Rotation& frame) {
   return {2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1};
 }
 
-// What is left of a number that is not negative, after its whole part.
+// What is left of a number after its whole part. A restored state may hold anything, so this is
+// zero for a number that is negative, huge or NaN.
 inline double fraction(double value) {
+  if (!(value >= 0 && value < 0x1p53)) return 0;
   return value - static_cast<double>(static_cast<long long>(value));
 }
 

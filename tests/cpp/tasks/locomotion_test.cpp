@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstdlib>
 #include <new>
 
 #include "check.h"
+#include "physics/snapshot.h"
 
 using namespace abreast;
 
@@ -79,6 +81,27 @@ TEST(steps_allocate_nothing_even_when_they_draw_new_robots) {
   for (int i = 0; i < 20; ++i) healthy &= environment.step(actions, result) == Status::kOk;
   const int during = allocations - before;
   CHECK(healthy && during == 0);
+}
+
+TEST(nonsense_in_a_snapshot_ends_the_episode_or_leaves_the_gait_clock_on_its_circle) {
+  Environment environment = make(1);
+  Transition result;
+  environment.reset(result, {});
+  const std::string bytes = environment.snapshot();
+  int survived = 0;
+  for (const double nonsense : {-0.7, -1e5, 1e17, std::nan("")}) {
+    Snapshot snapshot = Snapshot::parse(bytes, 1);
+    const std::vector memory(snapshot.find("task memory").size() / sizeof(double), nonsense);
+    snapshot.add("task memory", memory.data(), memory.size() * sizeof(double));
+    environment.restore(snapshot.serialize());
+    CHECK(environment.step(std::vector<float>(12), result) == Status::kOk);
+    if (*result.diverged) continue;
+    ++survived;
+    const double* clock = numbers(result.observation) + environment.observation_size() - 2;
+    CHECK(std::abs(std::hypot(clock[0], clock[1]) - 1) < 1e-12);
+    CHECK(clock[0] >= 0 && clock[1] > 0.9);
+  }
+  CHECK(survived >= 2);
 }
 
 TEST(a_lone_observer_gives_the_tasks_bits_from_the_same_readings) {

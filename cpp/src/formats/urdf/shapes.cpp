@@ -46,9 +46,9 @@ std::vector<Path> places_in_package(const Path& start, const std::string& packag
 std::vector<Path> places_of_ends(const Path& start, const Path& inside) {
   constexpr int kMostDropped = 6;
   std::vector<Path> places;
-  auto first = inside.begin();
-  for (int i = 0; i < kMostDropped && first != inside.end() && ++first != inside.end(); ++i) {
-    const Path end = std::accumulate(first, inside.end(), Path(), std::divides());
+  const std::vector<Path> parts(inside.begin(), inside.end());
+  for (int dropped = 1; dropped <= kMostDropped && dropped < std::ssize(parts); ++dropped) {
+    const Path end = std::accumulate(parts.begin() + dropped, parts.end(), Path(), std::divides());
     places.insert(places.end(), {start / end, start / ".." / end, start / "../.." / end});
   }
   return places;

@@ -19,9 +19,9 @@ bool runs_out(double& time_left, double period) { return (time_left -= period) <
 
 }  // namespace
 
-// A snapshot may come from a task whose delays were longer.
+// A snapshot may come from a task whose delays were longer, or hold NaN.
 Locomotion::Delay Locomotion::delay_at(const double* place, int most) const {
-  const int steps = static_cast<int>(control::clip(*place, 0, most));
+  const int steps = *place > 0 ? static_cast<int>(std::min<double>(*place, most)) : 0;
   if (steps < frame_skip) return {0, steps};
   return {static_cast<std::size_t>(steps / frame_skip), steps % frame_skip};
 }
