@@ -1,4 +1,4 @@
-"""Two threads, a lone environment, start-up time and memory.
+"""Two threads, a lone environment, and start-up time.
 
 python benchmarks/scaling.py        after pip install ".[benchmark]"
 """
@@ -17,19 +17,15 @@ from abreast._accuracy import quiet_mujoco
 from abreast._speed import Side, race, speed_ratio
 from tasks import TASKS, WARM_UP, abreast_side, random_actions
 
-ROUNDS = 11
+ROUNDS = 7
 FIRST_STEP = """
 import time, gymnasium as gym, numpy as np
 start = time.perf_counter()
 import abreast
-envs = gym.make_vec("abreast/Ant-v5", {num_envs})
+envs = gym.make_vec("abreast/Ant-v5", 4096)
 envs.reset(seed=0)
-actions = np.zeros(envs.action_space.shape, np.float32)
-results = envs.step(actions)
-elapsed = time.perf_counter() - start
-for _ in range({more_steps}):
-    results = envs.step(actions)
-print(elapsed, int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024)
+envs.step(np.zeros(envs.action_space.shape, np.float32))
+print(time.perf_counter() - start)
 """
 
 
@@ -53,7 +49,7 @@ def ratio(ours: Side, theirs: Side) -> float:
 
 def two_core_ceiling(task: str) -> float:
     """What this machine gives two threads that share nothing, against one."""
-    first, second = abreast_side(task, 2048), abreast_side(task, 2048)
+    first, second = abreast_side(task, 1024), abreast_side(task, 1024)
     gains = []
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(Side.run, (first, second), (WARM_UP, WARM_UP)))
@@ -63,11 +59,6 @@ def two_core_ceiling(task: str) -> float:
                 sum(alone / cost for cost in pool.map(Side.cost, (first, second), (0.1, 0.1)))
             )
     return statistics.median(gains)
-
-
-def fresh_process(num_envs: int, more_steps: int) -> list[float]:
-    script = FIRST_STEP.format(num_envs=num_envs, more_steps=more_steps)
-    return [float(word) for word in subprocess.check_output([sys.executable, "-c", script]).split()]
 
 
 def main() -> None:
@@ -84,9 +75,10 @@ def main() -> None:
             f"| {task} | {threads:.2f} | {two_core_ceiling(task):.2f} | {single:.1f} |", flush=True
         )
 
-    seconds = statistics.median(fresh_process(4096, 0)[0] for _ in range(3))
+    seconds = statistics.median(
+        float(subprocess.check_output([sys.executable, "-c", FIRST_STEP])) for _ in range(3)
+    )
     print(f"\nFrom `import abreast` to the first step of 4,096 Ants: {seconds:.2f} s")
-    print(f"Peak memory of a process with 65,536 Ants: {fresh_process(65536, 10)[1] / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":
