@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import abreast
-from abreast._accuracy import meets_bound, roll_out, step_errors
+from abreast._accuracy import converge, meets_bound, relative_error, roll_out, step_errors
 from robot_files import DM_CONTROL, GYMNASIUM, OURS, SCENES
 
 FEATURES = OURS / "features"
+CONTACT_COUNT = "<sensor><contact/></sensor>"
 
 
 def assert_accurate(path, count, pushes=False, precisions=("float32", "float64")):
@@ -82,6 +83,90 @@ def test_a_box_that_just_touches_the_floor_is_treated_as_in_mujoco(write):
     sim.step(20)
     mujoco.mj_step(model, data, 20)
     np.testing.assert_allclose(sim.qpos[0], data.qpos, atol=1e-9)
+
+
+def scene(write, bodies, rest="", integrator="Euler"):
+    option = f'<option integrator="{integrator}"/>'
+    return write("scene.xml", f"<mujoco>{option}<worldbody>{bodies}</worldbody>{rest}</mujoco>")
+
+
+@pytest.mark.parametrize("size", [0.002, 0.1, 5])
+@pytest.mark.parametrize("angle", [0, 1e-6, 5e-5, 2e-4, 5e-3])
+def test_capsules_count_as_parallel_below_one_angle_whatever_their_size(write, size, angle):
+    geom = f'<geom type="capsule" size="{size / 2} {size}" mass="1"/>'
+    pose = f'pos="{0.99 * size} 0 {size / 3}" quat="1 0 {angle / 2} 0"'
+    path = scene(write, f"{geom}<body {pose}><freejoint/>{geom}</body>", CONTACT_COUNT)
+    model = mujoco.MjModel.from_xml_path(str(path))
+    data = mujoco.MjData(model)
+    converge(model)
+    mujoco.mj_forward(model, data)
+    sim = abreast.Simulator(abreast.Model.load(path), precision="float64")
+    assert sim.sensordata[0] == data.sensordata == (2 if angle < 1e-4 else 1)
+    assert relative_error(sim.qacc, data.qacc[None]) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("joints", "radius"),
+    [
+        ("<freejoint/>", 0.02),
+        ("<freejoint/>", 0.07),
+        ('<joint type="slide" axis="1 0 0"/><joint type="slide"/><joint axis="0 1 0"/>', 0.02),
+        ('<joint type="ball" pos="0 0 0.1"/>', 0.002),
+    ],
+)
+def test_float32_stays_accurate_when_the_mass_is_far_from_its_joints(write, joints, radius):
+    ball = f'<geom size="{radius}" pos="0.35 0.2 -0.3" mass="1"/>'
+    bodies = f'<geom type="plane" size="1 1 1"/><body pos="0 0 0.55">{joints}{ball}</body>'
+    assert_accurate(scene(write, bodies), 400, precisions=["float32"])
+
+
+def test_only_the_environments_whose_mass_was_moved_far_step_in_float64(write):
+    model = abreast.Model.load(scene(write, '<body><freejoint/><geom size="0.02"/></body>'))
+    moved = np.arange(5) % 2 == 1
+    speeds = []
+    for precision, offset in [("float32", 0.5), ("float64", 0.5), ("float32", 0)]:
+        sim = abreast.Simulator(model, 5, precision)
+        sim.set_param("body_ipos", [[0, 0, 0], [offset, 0, 0]], moved)
+        sim.qvel = [0.1, 0.2, 0.3, 1, 2, 3]
+        sim.step(5)
+        speeds.append(sim.qvel)
+    assert np.array_equal(speeds[0][moved], speeds[1][moved])
+    assert np.array_equal(speeds[0][~moved], speeds[2][~moved])
+    assert not np.array_equal(speeds[0][~moved], speeds[1][~moved])
+
+
+@pytest.mark.parametrize("gear", ["0 0 0 1 0 0", "0 0 0 1 2 3", "1 0 2 0.2 0.1 0", "0 0 0 0 0 0"])
+@pytest.mark.parametrize("centre", ["0 0 0", "0.05 0.02 0.03"])
+def test_implicitfast_on_a_lone_body_with_velocity_actuators(write, gear, centre):
+    box = f'<geom type="box" size="0.1 0.2 0.3" pos="{centre}" mass="1"/>'
+    motors = f"""<actuator><velocity joint="free" gear="{gear}" kv="2" ctrlrange="-20 20"/>
+        <velocity joint="free" gear="0 0 0 0 1 1" kv="0.3" forcerange="-2 2" ctrlrange="-20 20"/>
+        </actuator>"""
+    bodies = f'<body><freejoint name="free"/>{box}</body>'
+    assert_accurate(scene(write, bodies, motors, "implicitfast"), 200, True)
+
+
+def test_implicitfast_keeps_the_coupled_damping_that_mujoco_drops_on_simple_bodies(write):
+    def path(simple):
+        parts = '<joint name="ball" type="ball"/><geom type="box" size="0.3 0.2 0.1" mass="1"/>'
+        motor = '<actuator><velocity joint="ball" gear="1 2 3" kv="2"/></actuator>'
+        return scene(write, f'<body simple="{simple}">{parts}</body>', motor, "implicitfast")
+
+    sim = abreast.Simulator(abreast.Model.load(path("auto")), 50, "float64")
+    for simple, agrees in [("false", True), ("auto", False)]:
+        rollouts = roll_out(mujoco.MjModel.from_xml_path(str(path(simple))), 50)
+        assert meets_bound(step_errors(sim, rollouts)["qvel"], "float64", False) == agrees
+
+
+@pytest.mark.parametrize("tie", ["weld", 'connect anchor="0.1 0 0"'])
+@pytest.mark.parametrize("other", ["world", "post"])
+def test_a_tie_between_frames_that_no_joint_moves_loads_no_sensor(write, tie, other):
+    bodies = """<body name="post" pos="1 0 0"><geom size="0.1"/><site name="post"/></body>
+        <body name="handle" mocap="true" pos="0 0 1"><site name="handle"/>
+        <body><joint axis="0 1 0"/><geom size="0.1" pos="0.3 0 0"/></body></body>"""
+    sensors = "".join(f'<force site="{s}"/><torque site="{s}"/>' for s in ("post", "handle"))
+    rest = f'<equality><{tie} body1="handle" body2="{other}"/></equality><sensor>{sensors}</sensor>'
+    assert_accurate(scene(write, bodies, rest), 50, True)
 
 
 @pytest.mark.parametrize("path", SCENES, ids=lambda path: "/".join(path.parts[-3:]))

@@ -73,6 +73,29 @@ inline void add_fluid_dampers(Workspace& w) {
   }
 }
 
+// Dampers along several of a lone body's joints are updates, which the factors leave out. This
+// changes the body's six net forces for them, as couple_many does.
+inline void couple_lone_body(const Workspace& w, int first, Real* net_forces) {
+  if (w.update_count == 0) return;
+  Real matrix[triangle(6, 0)];
+  fill(matrix, triangle(6, 0), 0);
+  Mask coupled{};
+  for (int update = 0; update < w.update_count; ++update) {
+    const Real* row = update_row(w, update) + first;
+    coupled |= dot(row, row, 6) > 0;
+    for (int i = 0; i < 6; ++i) add_scaled(matrix + triangle(i, 0), row, row[i], i + 1);
+  }
+  if (!any(coupled)) return;
+  Real solution[6];
+  for (int i = 0; i < 6; ++i) {
+    matrix[triangle(i, i)] += 1 / w.links[first + i].inverse_mass;
+    solution[i] = net_forces[i];
+  }
+  solve_symmetric(matrix, solution, 6);
+  for (int i = 0; i < 6; ++i)
+    net_forces[i] = select(coupled, solution[i] / w.links[first + i].inverse_mass, net_forces[i]);
+}
+
 // A lone free body also takes its gyroscopic forces at the end of the step. Their slope G is not
 // symmetric, but acts on the three spins alone: with A the matrix just factorised, the change in
 // qacc is -A^-1 h G spin, where (1 + A^-1 h G) spin = the angular part of qacc so far.
@@ -92,6 +115,7 @@ inline void add_gyroscopic_slope(Workspace& w, int first) {
       response[k][i] = dot(link.axis, i < 3 ? load.force : load.torque);
       load = add_scaled(load, link.gain, -response[k][i]);
     }
+    couple_lone_body(w, first, response[k]);
     Motion acceleration{};
     for (int i = 0; i < 6; ++i) {
       const LinkDynamics& link = w.links[first + i];

@@ -25,11 +25,40 @@ void prepare(void* memory, const Plan& plan, const double* parameters) {
   }
 }
 
+// Mass at a distance r from its joints takes as many digits from the solve as m r^2 is larger than
+// its own inertia I. That ratio shows as a joint's inverse weight times what the joint carries.
+// At these bounds, float32's errors are about half of what docs/physics.md allows.
+Mask is_lopsided(Workspace& w) {
+  constexpr double kMostForShifts = 50;
+  constexpr double kMostForTurns = 2000;
+  const Plan& plan = *w.plan;
+  Real* carried = w.joint_scratch;
+  fill(carried, plan.nv, 0);
+  Mask lopsided{};
+  for (int i = plan.nv - 1; i >= 0; --i) {
+    const PlanLink& joint = plan.links[i];
+    const LinkParameters<Real>& link = w.parameters.links[i];
+    carried[i] += link.mass;
+    if (joint.parent < plan.nv) carried[joint.parent] += carried[i];
+    if (joint.kind == LinkKind::kShift) {
+      lopsided |= link.invweight * carried[i] > kMostForShifts;
+    } else if (turns(joint)) {
+      const Real trace = link.inertia[0] + link.inertia[1] + link.inertia[2];
+      lopsided |= link.invweight * trace > 3 * kMostForTurns;
+    }
+  }
+  return lopsided;
+}
+
 Undone step(void* memory, const BatchArrays& batch, Block block, int steps,
             const Readouts* readouts) {
   [[maybe_unused]] const RoundingScope rounding;
   Workspace& w = *static_cast<Workspace*>(memory);
   load_block(w, batch, block);
+  if (kSingle) {
+    w.too_stiff = is_lopsided(w);
+    if (!any(~w.too_stiff)) return store_block(w, batch, block);
+  }
   const Probe* probe = readouts == nullptr ? nullptr : readouts->probe;
   for (int i = 1; i <= steps; ++i) {
     const bool samples = probe != nullptr && begin_probed_step(w, *probe, batch, block, i);

@@ -81,8 +81,8 @@ ABREAST_INLINE void collide_capsules(const Encounter& e) {
   const NearestPoints nearest = nearest_points(e);
   const Mask seen = balls_in_range(e, nearest.on1, nearest.on2);
   if (!any(seen)) return;
-  const Real lengths = Real(e.geom1.half_length) * e.geom2.half_length;
-  const Mask parallel = seen & (nearest.skew * square(lengths) < kTiny);
+  // MuJoCo's threshold: an angle of 1e-4, whatever the size.
+  const Mask parallel = seen & (nearest.skew < 1e-8);
   if (any(seen & ~parallel)) touch_balls(e, 0, seen & ~parallel, nearest.on1, nearest.on2);
   if (any(parallel)) collide_parallel_capsules(e, parallel);
 }

@@ -93,14 +93,17 @@ void Planner::plan_equalities() {
   if (!flags_.constraint || !flags_.equality) return;
   for (int index = 0; index < static_cast<int>(model_.equalities.size()); ++index) {
     const Equality& equality = model_.equalities[index];
-    if (!equality.active) continue;
+    const bool ties = equality.type <= EqualityType::kWeld;
+    // As in MuJoCo, there are no rows between two frames that no joint moves.
+    const auto moves = [&](int body) { return body_links_[std::max(body, 0)] < plan_.nv; };
+    if (!equality.active || (ties && !moves(equality.object1) && !moves(equality.object2)))
+      continue;
     PlanEquality& planned = equalities_.emplace_back();
     planned.type = equality.type;
     planned.index = index;
     planned.softness = softness(equality.softness);
     planned.torquescale = equality.torquescale;
     assign(planned.polynomial, equality.polynomial);
-    const bool ties = equality.type <= EqualityType::kWeld;
     plan_.coupling_rows += !ties ? 1 : equality.type == EqualityType::kWeld ? 6 : 3;
     for (int side = 0; side < 2; ++side) {
       const int object = side == 0 ? equality.object1 : equality.object2;

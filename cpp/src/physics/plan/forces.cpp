@@ -48,6 +48,7 @@ void Planner::plan_actuators() {
       const Joint& joint = model_.joints[actuator.target];
       const int dofs = joint.type == JointType::kFree ? 6 : joint.type == JointType::kBall ? 3 : 1;
       for (int i = 0; i < dofs; ++i) {
+        if (actuator.gear[i] == 0) continue;
         terms.push_back({joint.dof_address + i, joint.qpos_address + i, actuator.gear[i]});
       }
     }
