@@ -186,7 +186,8 @@ class CompleteTask:
         self._fill("reward", "power", _rounded(-0.008 / load))
         self._fill("termination", "height", _rounded(height / 2))
         self._fill("start", "drop", _rounded(height / 25))
-        self._fill("start", "position", terrain["size"] / 10 if terrain["roughness"] else 0.5)
+        spread = min(terrain["size"] / 10, max(0, terrain["size"] / 2 - 4 * height))
+        self._fill("start", "position", spread if terrain["roughness"] else 0.5)
         self._fill("randomisation", "center_of_mass", _rounded(height / 20))
         if len(self._fill("reward", "gait_offsets", self._trot(feet))) != len(feet):
             raise MistakeError(
@@ -194,6 +195,11 @@ class CompleteTask:
             )
         if terrain["roughness"] and not 1 <= round(terrain["size"] / terrain["spacing"]) < 1024:
             raise MistakeError("it must be from 1 to 1023 times the spacing", "terrain", "size")
+        # An episode is cut short once the base is within two of its heights of the edge.
+        least = 2 * (self.values["start"]["position"] + 3 * height)
+        if terrain["roughness"] and terrain["size"] < least:
+            cause = f"it leaves the robot no room beyond start.position; it needs {least:.3g} m"
+            raise MistakeError(cause, "terrain", "size")
         if self.values["observation"]["gait_frequency"] * self.values["action"]["period"] > 1:
             raise MistakeError("it is above the control frequency", "observation", "gait_frequency")
         if not self.values["actor"]:

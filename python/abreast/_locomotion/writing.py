@@ -55,7 +55,10 @@ def _section(section: str, values: Mapping[str, Any]) -> Iterator[str]:
             distinct = set(value.values())
             value = distinct.pop() if len(distinct) == 1 else value
         comment = f"  # {key.comment}" if key.comment else ""
-        if isinstance(value, dict):
+        if section == "action" and name == "scale":
+            # Its unit follows the mode, so a written value would outlive a change of mode.
+            yield f"# scale = {_value(value)}{comment}; the default follows the mode"
+        elif isinstance(value, dict):
             tables += ["", f"[{section}.{name}]{comment}"]
             tables += [f"{_key(entry)} = {_value(item)}" for entry, item in value.items()]
         else:

@@ -69,6 +69,14 @@ def test_without_an_srdf_a_pose_is_computed(init, tmp_path, robot):
     assert_stands(path)
 
 
+def test_a_written_file_switched_to_torques_scales_actions_as_efforts(init):
+    path, _ = init(GO2)
+    path.write_text(path.read_text().replace('mode = "position"', 'mode = "torque"'))
+    action = CompleteTask(TaskFile(path)).values["action"]
+    assert action["mode"] == "torque" and min(action["scale"].values()) > 20
+    assert all(scale <= action["effort_limit"][name] for name, scale in action["scale"].items())
+
+
 def test_the_best_gains_are_kept_where_none_is_enough(init):
     path, figures = init(SCENES[1])  # Go1 on rough ground, where its own gains let it tip over
     assert figures["stiffening"] > 1 and figures["standing"] > 0.8
