@@ -161,6 +161,10 @@ void add_constructor(py::class_<PythonEnvironment>& binding, Make make) {
 
 }  // namespace
 
+Environment& environment_of(py::handle object) {
+  return object.cast<PythonEnvironment&>().environment;
+}
+
 void bind_environment(py::module_& module) {
   py::class_<TaskEntry>(module, "TaskEntry")
       .def_readonly("name", &TaskEntry::name)

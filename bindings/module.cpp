@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   abreast::bindings::bind_simulator(module);
   abreast::bindings::bind_environment(module);
+  abreast::bindings::bind_functional(module);
   module.def("instruction_set", &abreast::instruction_set);
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
   abreast::bindings::bind_layout(module);

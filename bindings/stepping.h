@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "abreast/simulator.h"
+#include "abreast/environment.h"
 
 namespace abreast::bindings {
 
@@ -32,6 +32,10 @@ bool python_interrupted();
 
 void raise_unless_ok(Status status);
 
+// Of an abreast._core.Environment.
+Environment& environment_of(py::handle object);
+
+void bind_functional(py::module_& module);
 void bind_simulator(py::module_& module);
 void bind_environment(py::module_& module);
 

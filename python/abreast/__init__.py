@@ -1,6 +1,6 @@
 """Train robots on the CPU: MuJoCo's physics, one robot per SIMD lane."""
 
-from abreast import _envs, adapters, spaces, tree, wrappers  # noqa: F401 (_envs registers tasks)
+from abreast import _envs, adapters, functional, spaces, tree, wrappers  # noqa: F401 (_envs registers tasks)
 from abreast._batch import Batch
 from abreast._buffer import Buffer
 from abreast._core import Model, ModelError
@@ -26,6 +26,7 @@ __all__ = [
     "Simulator",
     "TimeStep",
     "adapters",
+    "functional",
     "rollout",
     "spaces",
     "tree",

@@ -155,6 +155,23 @@ class ObservationTerm:
     unit: str
     privileged: bool
 
+class FunctionalEnvironment:
+    def __init__(self, environment: Environment, /) -> None: ...
+    def reset(self, rng: NDArray[np.uint64], shape: tuple[int, ...], /) -> tuple[Any, ...]: ...
+    def roll_out(
+        self,
+        rng: ArrayLike,
+        qpos: ArrayLike,
+        qvel: ArrayLike,
+        steps: ArrayLike,
+        done: ArrayLike,
+        rest: ArrayLike,
+        actions: NDArray[Any],
+        count: int,
+        shape: tuple[int, ...],
+        /,
+    ) -> tuple[Any, ...] | None: ...
+
 def stand_on_ground(model: Model, /) -> Model: ...
 
 class Environment:

@@ -27,7 +27,7 @@ PUBLIC_HEADERS = {
     "simd": {"simd"},
     "model": {"model"},
     "physics": {"simulator"},
-    "tasks": {"environment", "locomotion", "rollout"},
+    "tasks": {"environment", "functional", "locomotion", "rollout"},
     "control": {"control", "controller", "policy"},
 }
 

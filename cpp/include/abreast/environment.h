@@ -135,6 +135,8 @@ class Environment {
   void restore(std::string_view snapshot);
 
  private:
+  friend class FunctionalEnvironment;
+
   std::unique_ptr<Episodes> episodes_;
 };
 

@@ -43,7 +43,10 @@ std::size_t BatchState::bytes_per_env(const Plan& plan) {
 }
 
 BatchState::BatchState(const ModelData& model, const Plan& plan, int num_envs)
-    : model_(model), num_envs_(num_envs), columns_(describe(plan, num_envs)) {
+    : model_(model),
+      fingerprint_(fingerprint(model)),
+      num_envs_(num_envs),
+      columns_(describe(plan, num_envs)) {
   for (Column& column : columns_) column.field.data = allocate_aligned(bytes(column));
   for (const Body& body : model.bodies) {
     if (body.mocap < 0) continue;
@@ -113,6 +116,7 @@ void BatchState::reset(int env, const Keyframe* keyframe) const noexcept {
 }
 
 void BatchState::save(Snapshot& snapshot) const {
+  snapshot.add("model", &fingerprint_, sizeof fingerprint_);
   for (const Column& column : columns_) {
     if (column.in_use) snapshot.add(column.name, column.field.data.get(), bytes(column));
   }
@@ -120,6 +124,7 @@ void BatchState::save(Snapshot& snapshot) const {
 
 // The warm start only saves iterations, so one that another release laid out is simply dropped.
 void BatchState::check(const Snapshot& snapshot) const {
+  snapshot.require_same("model", &fingerprint_, sizeof fingerprint_);
   for (int index = 0; index < kWarmStart; ++index) {
     const Column& column = columns_[index];
     const bool optional = index == kQfrcApplied || index == kXfrcApplied;

@@ -37,6 +37,8 @@ class BatchState {
     return reinterpret_cast<T*>(column.field.data.get() + env * column.row_bytes);
   }
 
+  std::size_t row_bytes(Index index) const { return columns_[index].row_bytes; }
+
   // Hands out a live view, or none if no public field has this name.
   std::optional<Field> view(std::string_view name);
 
@@ -71,6 +73,7 @@ class BatchState {
   std::size_t bytes(const Column& column) const { return column.row_bytes * num_envs_; }
 
   const ModelData& model_;
+  std::uint64_t fingerprint_;
   int num_envs_;
   std::array<Column, kCount> columns_;
   std::vector<double> mocap_pos0_, mocap_quat0_;

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/random.h"
+#include "model/data.h"
 
 namespace abreast {
 namespace {
@@ -16,16 +17,6 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::string_view kMagic = "ABRSNAP\n";
 constexpr std::uint64_t kVersion = 1;
 constexpr std::size_t kWord = sizeof(std::uint64_t);
-
-std::uint64_t checksum(std::string_view bytes) {
-  std::uint64_t sum = bytes.size();
-  for (std::size_t at = 0; at < bytes.size(); at += kWord) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes.data() + at, std::min(kWord, bytes.size() - at));
-    sum += Random::mix(word ^ Random::mix(at));
-  }
-  return sum;
-}
 
 void append_number(std::string& bytes, std::uint64_t number) {
   bytes.append(reinterpret_cast<const char*>(&number), kWord);
@@ -45,6 +36,31 @@ std::uint64_t take_number(std::string_view& bytes) {
 }
 
 }  // namespace
+
+std::uint64_t checksum(std::string_view bytes) {
+  std::uint64_t sum = bytes.size();
+  for (std::size_t at = 0; at < bytes.size(); at += kWord) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + at, std::min(kWord, bytes.size() - at));
+    sum += Random::mix(word ^ Random::mix(at));
+  }
+  return sum;
+}
+
+std::uint64_t fingerprint(const ModelData& model) {
+  std::string text;
+  const auto add = [&](char part, const std::string& name, int kind, int owner) {
+    text.append(1, part).append(name).append(1, '\0');
+    append_number(text, kind);
+    append_number(text, owner);
+  };
+  for (const Body& body : model.bodies) add('b', body.name, body.mocap, body.parent);
+  for (const Joint& joint : model.joints)
+    add('j', joint.name, static_cast<int>(joint.type), joint.body);
+  for (const Actuator& actuator : model.actuators)
+    add('a', actuator.name, actuator.target_type == ObjectType::kTendon ? 1 : 0, actuator.target);
+  return checksum(text);
+}
 
 Snapshot Snapshot::parse(std::string_view bytes, std::size_t num_envs) {
   if (!bytes.starts_with(kMagic)) throw std::invalid_argument("this is not an Abreast snapshot");
@@ -90,6 +106,11 @@ std::string Snapshot::serialize() const {
 
 void Snapshot::add(const std::string& name, const void* data, std::size_t bytes) {
   sections_[name] = {static_cast<const char*>(data), bytes};
+}
+
+void Snapshot::require_same(const std::string& name, const void* data, std::size_t bytes) const {
+  if (find(name) != std::string_view(static_cast<const char*>(data), bytes))
+    throw std::invalid_argument("the snapshot is of another " + name);
 }
 
 std::string_view Snapshot::find(const std::string& name) const {

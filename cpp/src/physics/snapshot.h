@@ -6,11 +6,21 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
 
 namespace abreast {
+
+struct ModelData;
+
+std::uint64_t checksum(std::string_view bytes);
+
+// Of a model's structure: the names, kinds and connections of its parts. It has none of their
+// numbers, so a state still fits a robot that was only retuned. Snapshots store it: never change
+// it.
+std::uint64_t fingerprint(const ModelData& model);
 
 // Refers to bytes that it does not own.
 class Snapshot {
@@ -22,6 +32,9 @@ class Snapshot {
   std::string serialize() const;
 
   void add(const std::string& name, const void* data, std::size_t bytes);
+
+  // Throws std::invalid_argument unless the section holds exactly these bytes.
+  void require_same(const std::string& name, const void* data, std::size_t bytes) const;
 
   // Empty if there is no such section.
   std::string_view find(const std::string& name) const;

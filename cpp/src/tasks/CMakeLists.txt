@@ -1,7 +1,7 @@
 abreast_add_module(tasks
   SOURCES
     catalogue.cpp environment.cpp episodes.cpp results.cpp setup.cpp stepping.cpp
-    rollout.cpp
+    functional.cpp records.cpp rollout.cpp
     gymnasium/ant.cpp gymnasium/arms.cpp gymnasium/humanoids.cpp gymnasium/pendulums.cpp
     gymnasium/runners.cpp
     locomotion/anatomy.cpp locomotion/episode.cpp locomotion/ground.cpp locomotion/randomisation.cpp

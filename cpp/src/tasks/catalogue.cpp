@@ -47,6 +47,7 @@ std::unique_ptr<Task> make_task(const std::string& name, const ModelData& model,
     Setup setup(listing.entry, model, settings);
     std::unique_ptr<Task> task = listing.make(setup);
     setup.finish();
+    task->name = name;
     task->frame_skip = setup.frame_skip;
     return task;
   }

@@ -16,8 +16,10 @@ EnvironmentOptions checked(const EnvironmentOptions& options) {
   return options;
 }
 
-void check_rows(const char* name, std::span<const double> values, std::size_t num_envs,
-                std::size_t width) {
+}  // namespace
+
+void Episodes::check_rows(const char* name, std::span<const double> values, std::size_t num_envs,
+                          std::size_t width) {
   if (values.size() != num_envs * width) {
     throw std::invalid_argument(std::string(name) + " must have " + std::to_string(width) +
                                 " values for each environment");
@@ -29,8 +31,6 @@ void check_rows(const char* name, std::span<const double> values, std::size_t nu
                               "] of environment " + std::to_string(at / width) + " is not finite");
 }
 
-}  // namespace
-
 Episodes::Episodes(std::unique_ptr<Task> task, const Model& model,
                    const EnvironmentOptions& options)
     : task_(std::move(task)),
@@ -40,7 +40,10 @@ Episodes::Episodes(std::unique_ptr<Task> task, const Model& model,
           Results::bytes_per_env(*task_, options) + task_->memory_size * sizeof(double))),
       results_(*task_, options, engine_->num_envs()),
       action_bounds_(task_->action_bounds),
+      drawn_from_(engine_->num_envs()),
       memory_(static_cast<std::size_t>(engine_->num_envs()) * task_->memory_size),
+      signature_(Random::mix(fingerprint(model.data()) + task_->memory_size) ^
+                 checksum(task_->name)),
       workers_(engine_->workers()) {
   if (action_bounds_.empty()) {
     for (const Actuator& actuator : model.data().actuators)
@@ -82,16 +85,23 @@ void Episodes::equip(Worker& worker) const {
   worker.step_infos.resize(kMaxLanes * results_.info_size());
 }
 
+// Returns the stream as the draw left it.
+Random Episodes::draw_parameters(const Worker& worker, int env, Random random) {
+  drawn_from_[env] = random;
+  if (task_->redraws_parameters) {
+    task_->draw_parameters(random, engine_->parameters().open_draft(worker.index, env));
+    engine_->parameters().adopt_draft(worker.index, env);
+  }
+  return random;
+}
+
 void Episodes::begin_episode(Worker& worker, int env) {
   const Plan& plan = engine_->plan();
   const BatchState& state = engine_->state();
   state.reset(env, nullptr);
   Progress& progress = progress_[env];
   progress.steps = progress.over = 0;
-  if (task_->redraws_parameters) {
-    task_->draw_parameters(progress.random, engine_->parameters().open_draft(worker.index, env));
-    engine_->parameters().adopt_draft(worker.index, env);
-  }
+  progress.random = draw_parameters(worker, env, progress.random);
   task_->start(progress.random,
                {state.row(BatchState::kQpos, env), static_cast<std::size_t>(plan.nq)},
                {state.row(BatchState::kQvel, env), static_cast<std::size_t>(plan.nv)});
@@ -237,6 +247,7 @@ void Episodes::set_task_state(std::string_view name, std::span<const double> val
 void Episodes::save(Snapshot& snapshot) {
   follow_edits();
   engine_->save(snapshot);
+  snapshot.add("task", task_->name.data(), task_->name.size());
   snapshot.add("progress", progress_.data(), progress_.size() * sizeof(Progress));
   snapshot.add("task memory", memory_.data(), memory_.size() * sizeof(double));
   if (results_.latest())
@@ -244,6 +255,8 @@ void Episodes::save(Snapshot& snapshot) {
 }
 
 void Episodes::load(const Snapshot& snapshot) {
+  engine_->state().check(snapshot);
+  snapshot.require_same("task", task_->name.data(), task_->name.size());
   const std::string_view progress =
       snapshot.require("progress", progress_.size() * sizeof(Progress));
   const std::string_view memory = snapshot.require("task memory", memory_.size() * sizeof(double));

@@ -1,6 +1,7 @@
 // The loop that runs a task over the batch. Environment is its public face.
 #pragma once
 
+#include "abreast/functional.h"
 #include "base/memory.h"
 #include "physics/engine.h"
 #include "tasks/results.h"
@@ -36,7 +37,6 @@ class Episodes {
   void save(Snapshot& snapshot);
   void load(const Snapshot& snapshot);
 
- private:
   // Snapshots hold these as they lie in memory.
   struct Progress {
     Random random;
@@ -44,6 +44,15 @@ class Episodes {
     std::int64_t over;  // the episode has ended, and no new one has begun
   };
 
+  // For FunctionalEnvironment, in records.cpp. They do not mix with load() or with set parameters.
+  const Progress& progress(int env) const { return progress_[env]; }
+  std::size_t record_bytes() const;
+  void write_record(int env, std::byte* record) noexcept;
+  Status adopt(const StateView& view, InterruptCheck interrupted);
+  Status reset_from(std::span<const std::uint64_t> rng, Transition& result,
+                    InterruptCheck interrupted);
+
+ private:
   // One thread's scratch. Environments wait here until they fill a block. Which of them share one
   // changes no result, so those that sit a step out cost no lane.
   struct alignas(kAlignment) Worker {
@@ -94,12 +103,18 @@ class Episodes {
   }
 
   void equip(Worker& worker) const;
+  Random draw_parameters(const Worker& worker, int env, Random random);
   void begin_episode(Worker& worker, int env);
   void look(Worker& worker, Block block);
   void view_queued(Worker& worker);
   void report(Worker& worker, const Robot& robot, int env, const Results::Page& page, double* info,
               bool diverged = false);
   void follow_edits() noexcept;
+
+  static void check_rows(const char* name, std::span<const double> values, std::size_t num_envs,
+                         std::size_t width);
+  void check(const StateView& view) const;
+  void read_record(const Worker& worker, int env, std::span<const std::byte> record);
 
   void step_queued(Worker& worker);
   void fetch_for_next_block(int env);
@@ -114,7 +129,9 @@ class Episodes {
   Results results_;
   std::vector<std::array<double, 2>> action_bounds_;
   std::vector<Progress> progress_;
+  std::vector<Random> drawn_from_;  // each stream as it was before it drew the episode's parameters
   std::vector<double> memory_;
+  std::uint64_t signature_;  // of the model, the task and the size of its memory
   std::vector<Worker> workers_;
   unsigned long long seen_edits_ = 0;
 };

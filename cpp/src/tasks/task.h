@@ -95,6 +95,7 @@ class Task {
   // Called just before a step. There are no readouts then.
   virtual void prepare(const Robot& /*robot*/) const {}
 
+  std::string name;  // a saved state fits only a task of this name
   int frame_skip = 1;
   int memory_size = 0;
   std::vector<Readout> readouts;

@@ -125,6 +125,16 @@ def test_ctrl_c_in_the_middle_of_a_step_demands_a_reset(ctrl_c):
     assert envs.snapshot()
 
 
+@pytest.mark.parametrize(("frame_skip", "steps"), [(10**8, 1), (100, 5000)])
+def test_ctrl_c_in_a_functional_rollout_loses_nothing(ctrl_c, frame_skip, steps):
+    env = abreast.functional.make("abreast/Ant-v5", 2, frame_skip=frame_skip)
+    state = env.reset(0)
+    over = state.replace(done=True)
+    expected = env.step(over, np.zeros((2, 8)))
+    assert ctrl_c(lambda: env.rollout(state, np.zeros((steps, 2, 8)))) < 0.1
+    assert np.array_equal(env.step(over, np.zeros((2, 8))).obs, expected.obs)
+
+
 def on_instruction_set(name, script):
     environment = {**os.environ, "ABREAST_SIMD": name}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))

@@ -248,6 +248,39 @@ def test_a_snapshot_that_does_not_fit_is_refused_and_changes_nothing():
         assert envs.snapshot() == good
 
 
+def test_a_snapshot_of_another_model_or_task_of_the_same_sizes_is_refused():
+    cheetah, walker = (gym.make_vec(f"abreast/{task}-v5") for task in ("HalfCheetah", "Walker2d"))
+    running = gym.make_vec("abreast/HalfCheetah-v5", xml_file="walker2d_v5.xml")
+    for target, source, message in [
+        (cheetah, walker, "another model"),
+        (cheetah.sim, walker.sim, "another model"),
+        (running, walker, "another task"),
+    ]:
+        before = target.snapshot()
+        with pytest.raises(ValueError, match=message):
+            target.restore(source.snapshot())
+        assert target.snapshot() == before
+
+
+def test_an_edited_observation_shows_in_a_masked_reset_but_changes_no_step():
+    edited, plain = ants(), ants()
+    mask = np.arange(4) == 0
+    for envs, factor in [(edited, 0), (plain, 1)]:
+        obs = envs.step(np.ones((4, 8)))[0]
+        obs *= factor
+        assert_identical(envs.reset(options={"reset_mask": mask})[0][1:], obs[1:])
+    assert_identical(run(edited, 3, 1, False), run(plain, 3, 1, False))
+
+
+def test_an_overflowing_reward_shows_the_state_after_the_step():
+    envs = ants()
+    before = envs.observation_flat
+    obs, reward, _, truncated, info = envs.step(np.full((4, 8), 1e200))
+    assert info["diverged"].all() and truncated.all() and not reward.any()
+    assert np.isfinite(obs).all() and not np.array_equal(obs, before)
+    assert_identical(envs.observation["qvel"], envs.sim.qvel)
+
+
 def test_a_snapshot_of_format_1_opens_whole():
     envs = gym.make_vec("abreast/Hopper-v5", 2, max_episode_steps=12)
     envs.restore((Path(__file__).parent / "samples/hopper-v1.snapshot").read_bytes())

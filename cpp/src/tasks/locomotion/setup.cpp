@@ -87,6 +87,7 @@ Locomotion::Locomotion(Model scene, LocomotionSettings settings, LocomotionTerms
       feet_(anatomy_.foot_geoms.size()),
       sample_size_(scene_.nq() + scene_.nv() + 3 + joints_ + feet_),
       scans_(actor_.needs(&Readings::height_scan) || critic_.needs(&Readings::height_scan)) {
+  name = "Locomotion-v0";
   frame_skip = steps_in(settings_.control.period);
   is_bulky = true;
   redraws_parameters = changes_parameters(settings_.randomisation);
