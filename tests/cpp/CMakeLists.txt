@@ -3,6 +3,10 @@ add_library(abreast_test_main STATIC check.cpp)
 abreast_compile_options(abreast_test_main)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+if(ABREAST_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_TEST_LAUNCHER)
+  # It replaces glibc's locks, as a sanitizer does, and uses seccomp, which QEMU refuses.
+  list(REMOVE_ITEM sources control/real_time_test.cpp)
+endif()
 # An emulator has no seccomp, and a sanitizer has locks and system calls of its own.
 if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_TEST_LAUNCHER OR ABREAST_SANITIZE)
   list(REMOVE_ITEM sources control/real_time_test.cpp)
