@@ -1,5 +1,6 @@
 """RLlib's PPO learns to balance a pendulum, on a local Ray cluster. Needs the extra `ray`."""
 
+from ray.rllib.algorithms import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
@@ -18,17 +19,15 @@ def make_config() -> PPOConfig:
     return configure_rllib(config, "abreast/InvertedPendulum-v5", 16, obs_dtype="float32")
 
 
-def main(goal: float = 100) -> float:
-    algorithm = make_config().build_algo()
+def train(algorithm: Algorithm, goal: float) -> float:
     for _ in range(30):
         mean_return = algorithm.train()["env_runners"]["episode_return_mean"]
         print(f"Mean return: {mean_return:.0f}")
         if mean_return >= goal:
             break
-    algorithm.stop()
     return float(mean_return)
 
 
 if __name__ == "__main__":
     with local_ray_cluster(num_cpus=2):
-        main()
+        train(make_config().build_algo(), goal=200)

@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
 from abreast._accuracy import quiet_mujoco
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 @pytest.fixture(autouse=True)

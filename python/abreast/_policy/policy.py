@@ -14,16 +14,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from abreast import _arguments, _core, _leaf
+from abreast._extras import require
 from abreast._layout import Layout
 from abreast._moments import RunningMoments
-from abreast._policy import from_torch, settings
+from abreast._policy import settings, to_onnx
 from abreast._policy.layers import Layer, as_array
 
 
 class Policy:
     """Turns observations into actions. It never changes, and threads may share it.
 
-    Get one from `load` or `from_torch`.
+    Get one from `load`, `from_torch` or `from_sb3`.
     """
 
     _native: _core.Policy
@@ -46,6 +47,7 @@ class Policy:
         module: Any,
         env: Any,
         *,
+        state: Any = None,
         normalizer: RunningMoments | None = None,
         observation_clip: float | None = None,
         log_std: Any = None,
@@ -53,14 +55,16 @@ class Policy:
         squash: bool = False,
         simulation_only: bool = False,
     ) -> Policy:
-        """Copies a PyTorch network that was trained in `env`.
+        """Copies a PyTorch network that was trained in `env`, and checks the copy against it.
 
         The network is given `clip((observation - mean) / sqrt(variance + epsilon),
         -observation_clip, observation_clip)`, as a flat row.
 
         Args:
-            module: Gives the action, or the mean of its Gaussian.
+            module: A module or a function. It returns the action or its Gaussian, alone or first.
             env: A Gymnasium `Env` or `VectorEnv`. Its spaces and control settings are recorded.
+            state: The zeros that a recurrent network takes after its first observation, for a
+                batch of one. Needed only if their form cannot be guessed.
             normalizer: The mean and variance. Without it, observations are only clipped.
             log_std: Of the Gaussian: one number, or one for each value of the action.
             squash: Whether outputs reach the action's bounds through tanh, as in SAC. Otherwise
@@ -68,16 +72,45 @@ class Policy:
             simulation_only: Whether to accept, with a warning, a locomotion policy that needs a
                 privileged or Python term or a wrapper, and so cannot run on a robot.
         """
-        return cls._from_layers(
-            from_torch.layers_of(module),
+        require("torch", "train", "Converting a PyTorch module")
+        from abreast._policy.from_torch import TracedNetwork
+
+        network = TracedNetwork(module, Layout(settings.spaces_of(env)[0]), state)
+        policy = cls._from_layers(
+            network.layers,
             env,
             normalizer=normalizer,
             observation_clip=observation_clip,
-            log_std=log_std,
+            log_std=network.log_std if log_std is None else log_std,
             epsilon=epsilon,
             squash=squash,
             simulation_only=simulation_only,
         )
+        network.check(policy)
+        return policy
+
+    @classmethod
+    def from_sb3(
+        cls,
+        model: Any,
+        env: Any = None,
+        *,
+        vec_normalize: Any = None,
+        simulation_only: bool = False,
+    ) -> Policy:
+        """Copies a Stable-Baselines3 model, and checks the copy against its `predict`.
+
+        `env` is a Gymnasium environment or a `VecEnv`, by default the model's. `vec_normalize` is
+        by default the one in `env` or in the model. `simulation_only` is as for `from_torch`.
+        """
+        require("stable_baselines3", "sb3", "Converting a Stable-Baselines3 model")
+        from abreast._policy.from_sb3 import convert
+
+        return convert(cls, model, env, vec_normalize, simulation_only)
+
+    def export_onnx(self, path: str | os.PathLike[str]) -> None:
+        """Writes an ONNX model from flat observation to action, once onnxruntime has checked it."""
+        to_onnx.export(self, path)
 
     def __call__(self, observation: Any) -> NDArray[Any]:
         """The action, within the action space, for a flat or nested observation or a batch."""

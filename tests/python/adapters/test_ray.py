@@ -38,23 +38,24 @@ def check_the_cluster_keeps_to_itself(address):
     assert address in ports
 
 
-def check_the_runner_steps_one_native_batch():
-    from ray.rllib.algorithms.ppo import PPOConfig
-    from ray.rllib.env.env_runner_group import EnvRunnerGroup
-
-    keywords = {"max_episode_steps": 6, "obs_dtype": "float32"}
-    task = "abreast/InvertedPendulum-v5"
-    config = PPOConfig().env_runners(num_env_runners=1).debugging(seed=7)
-    group = EnvRunnerGroup(config=configure_rllib(config, task, 8, **keywords))
-
+def check_the_runner_holds_one_native_batch(algorithm):
     def report(runner):
         envs = runner.env.unwrapped
-        return type(envs).__name__, envs.sim.num_envs, os.getpid(), runner.sample(num_timesteps=200)
+        return type(envs).__name__, envs.sim.num_envs, os.getpid()
 
-    [(kind, count, process, episodes)] = group.foreach_env_runner(report, local_env_runner=False)
-    group.stop()
-    assert (kind, count) == ("RobotVectorEnv", 8)
+    runners = algorithm.env_runner_group
+    [(kind, count, process)] = runners.foreach_env_runner(report, local_env_runner=False)
+    assert (kind, count) == ("RobotVectorEnv", 16)
     assert process != os.getpid()
+
+
+def check_a_runners_episodes_end_where_they_should():
+    from ray.rllib.algorithms.ppo import PPOConfig
+    from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
+
+    task, keywords = "abreast/InvertedPendulum-v5", {"max_episode_steps": 6, "obs_dtype": "float32"}
+    config = configure_rllib(PPOConfig().debugging(seed=8), task, 8, **keywords)
+    episodes = SingleAgentEnvRunner(config=config).sample(num_timesteps=200)
     ended = [episode for episode in episodes if episode.is_done]
     assert {episode.is_terminated for episode in ended} == {True, False}
     for episode in ended:
@@ -64,7 +65,6 @@ def check_the_runner_steps_one_native_batch():
         assert episode.is_terminated == (angles[-1] > 0.2)
         assert episode.is_truncated == (len(episode) == 6)
         assert episode.get_return() == len(episode) - episode.is_terminated
-    # A runner's seed is the configuration's plus its index.
     starts = {episode.get_observations(0).tobytes() for episode in episodes}
     assert {row.tobytes() for row in gym.make_vec(task, 8, **keywords).reset(seed=8)[0]} <= starts
 
@@ -80,8 +80,11 @@ def test_rllib_learns_on_a_cluster_that_others_can_join(monkeypatch, tmp_path):
     with local_ray_cluster(num_cpus=2, object_store_memory=100 << 20) as address:
         subprocess.run([sys.executable, "-c", JOIN, address], env=outside, check=True)
         check_the_cluster_keeps_to_itself(address)
-        check_the_runner_steps_one_native_batch()
-        assert example["main"](goal=30) >= 30
+        check_a_runners_episodes_end_where_they_should()
+        algorithm = example["make_config"]().build_algo()
+        check_the_runner_holds_one_native_batch(algorithm)
+        assert example["train"](algorithm, goal=30) >= 30
+        algorithm.stop()
     assert all(os.environ.get(name) == outside.get(name) for name in _ray.ENVIRONMENT)
 
 

@@ -147,7 +147,7 @@ def test_new_weights_give_the_policy_that_conversion_would(kind):
 @pytest.mark.parametrize(
     ("module", "keywords", "cause"),
     [
-        (nn.Linear(5, 2), {}, r"layer 0 \(linear\).*\(2, 5\), expected \(2, 4\)"),
+        (nn.Linear(5, 2), {}, r"shape \(1, 4\).*1x4 and 5x2"),
         (nn.Linear(4, 3), {}, "3 outputs, but the action has 2"),
         (nn.Sequential(nn.Linear(4, 2), nn.Softmax(-1)), {}, "Softmax"),
         (nn.GRU(4, 1, bidirectional=True), {}, "bidirectional"),
