@@ -18,4 +18,4 @@ abreast_add_kernel(control network SOURCE network_kernel.cpp DEFINES ABREAST_PRE
 # A term's rule is told apart faster by comparisons than by an indirect jump.
 set_source_files_properties(observer.cpp PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
 set_source_files_properties(policy_file.cpp safetensors.cpp settings.cpp test_vectors.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -10,4 +10,4 @@ abreast_add_module(tasks
   USES buffers control formats physics
   LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(locomotion/scene.cpp locomotion/settings.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
