@@ -112,7 +112,7 @@ if __name__ == "__main__":
     parser.add_argument("runs", nargs="*", default=[*RUNS, *PEERS])
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
-    torch.optim.Adam([torch.zeros(1)])  # The first one imports more of PyTorch, for either side.
+    torch.optim.Adam([torch.zeros(1)])  # The first one imports more of PyTorch.
     for name in options.runs:
         if name in PEERS:
             result = train_peer(name, GOAL)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from abreast._train.agent import Agent, normalized
 from abreast._train.settings import Settings
 
 _RATES = (1e-5, 1e-2)  # the least and the most that the actor's learning rate adapts to
-_GRADIENT_LIMIT = 1.0
 
 
 def advantages(
@@ -37,33 +37,24 @@ def advantages(
 class Learner:
     def __init__(self, agent: Agent, settings: Settings, seed: int) -> None:
         self.agent, self.settings = agent, settings
-        groups = [[*agent.actor.parameters(), agent.log_std], [*agent.critic.parameters()]]
-        self.optimizer = torch.optim.Adam(
-            [{"params": group} for group in groups], settings.learning_rate, eps=1e-6, fused=True
-        )
+        self.actor_rate = settings.learning_rate
         self._shuffler = torch.Generator().manual_seed(seed)
-
-    @property
-    def actor_rate(self) -> float:
-        return float(self.optimizer.param_groups[0]["lr"])
-
-    @actor_rate.setter
-    def actor_rate(self, rate: float) -> None:
-        self.optimizer.param_groups[0]["lr"] = min(max(rate, _RATES[0]), _RATES[1])
 
     def update(self, batch: Batch) -> dict[str, float]:
         """Learns from a rollout of the agent's present policy, and returns figures to plot."""
         settings, moments = self.settings, self.agent.moments
         columns = self._columns(batch)
-        count = len(columns[0])
         for _ in range(settings.epochs):
-            order = torch.randperm(count, generator=self._shuffler)
-            parts = order.chunk(settings.minibatches)
-            last_epoch = [self._descend(*(c.index_select(0, p) for c in columns)) for p in parts]
+            order = torch.randperm(len(columns[0]), generator=self._shuffler)
+            last_epoch = []
+            for part in order.chunk(settings.minibatches):
+                *actor, inputs, targets = (column.index_select(0, part) for column in columns)
+                last_epoch.append((self.improve_actor(*actor), self.fit_critic(inputs, targets)))
         kl, value_loss = np.mean(last_epoch, axis=0).tolist()
 
         # Keeping the policy's change near a target spares each task a learning rate of its own.
-        self.actor_rate *= min(max(settings.target_kl / max(kl, 1e-12), 0.5), 2.0) ** 0.5
+        factor = math.sqrt(min(max(settings.target_kl / max(kl, 1e-12), 0.5), 2.0))
+        self.actor_rate = min(max(self.actor_rate * factor, _RATES[0]), _RATES[1])
         # Only now, since the log-probabilities came from inputs scaled by the earlier statistics.
         moments["actor"].update(batch.obs)
         moments["critic"].update(batch.get("critic_obs", batch.obs))
@@ -71,11 +62,11 @@ class Learner:
             "kl": kl,
             "value_loss": value_loss,
             "learning_rate": self.actor_rate,
-            "std": float(self.agent.log_std.detach().exp().mean()),
+            "std": float(self.agent.log_std.exp().mean()),
         }
 
     def _columns(self, batch: Batch) -> list[Tensor]:
-        """The arguments of `_descend`, with a row for each step of each robot."""
+        """The arguments of the two steps below, with a row for each step of each robot."""
         agent = self.agent
         actor_inputs = critic_inputs = normalized(batch.obs, agent.moments["actor"])
         if "critic_obs" in batch:
@@ -92,29 +83,30 @@ class Learner:
         targets = agent.value_targets(gains + values)
         gains = (gains - gains.mean()) / (gains.std() + 1e-8)
         arrays = map(torch.from_numpy, (batch.sample, batch.log_prob, gains))
-        return [column.flatten(0, 1) for column in (actor_inputs, critic_inputs, *arrays, targets)]
+        return [column.flatten(0, 1) for column in (actor_inputs, *arrays, critic_inputs, targets)]
 
-    def _descend(
-        self,
-        actor_inputs: Tensor,
-        critic_inputs: Tensor,
-        samples: Tensor,
-        old_log_probs: Tensor,
-        gains: Tensor,
-        targets: Tensor,
-    ) -> tuple[float, float]:
-        """One gradient step. Returns the policy's divergence before it, and the critic's loss."""
-        agent, clip = self.agent, self.settings.clip
-        log_probs = agent.log_probability(agent.actor(actor_inputs), samples)
-        log_ratio = (log_probs - old_log_probs).clamp(-10, 10)
-        ratio = log_ratio.exp()
-        surrogate = torch.minimum(ratio * gains, ratio.clamp(1 - clip, 1 + clip) * gains).mean()
-        value_loss = (agent.critic(critic_inputs)[:, 0] - targets).square().mean()
-        entropy = agent.log_std.sum()  # but for a constant
+    def improve_actor(
+        self, inputs: Tensor, samples: Tensor, old_log_probs: Tensor, gains: Tensor
+    ) -> float:
+        """One step up the clipped objective. Returns the policy's divergence before it."""
+        actor, log_std = self.agent.actor, self.agent.log_std
+        precision = torch.exp(-log_std)
+        deviations = (samples - actor.forward(inputs)).mul_(precision)
+        squares = deviations * deviations
+        peak = -float(log_std.sum()) - len(log_std) * math.log(2 * math.pi) / 2
+        log_ratios = (peak - squares.sum(1) / 2 - old_log_probs).clamp_(-10, 10)
+        ratios = log_ratios.exp()
 
-        self.optimizer.zero_grad()
-        (value_loss - surrogate - self.settings.entropy * entropy).backward()
-        for group in self.optimizer.param_groups:
-            torch.nn.utils.clip_grad_norm_(group["params"], _GRADIENT_LIMIT, foreach=True)
-        self.optimizer.step()
-        return float((ratio - 1 - log_ratio).detach().mean()), float(value_loss.detach())
+        # The objective is the mean of ratio * gain, but is flat where a ratio has moved by more
+        # than `clip` in its gain's favour. These are the loss's slopes by each log-probability.
+        unclipped = (ratios - 1) * gains.sign() < self.settings.clip
+        slopes = ratios * gains * unclipped / -len(gains)
+        actor.extra_gradient.copy_(slopes @ (squares - 1) - self.settings.entropy)
+        actor.descend(slopes[:, None] * deviations * precision, self.actor_rate)
+        return float((ratios - log_ratios).mean()) - 1
+
+    def fit_critic(self, inputs: Tensor, targets: Tensor) -> float:
+        """One step down the mean squared error. Returns that error before it."""
+        errors = self.agent.critic.forward(inputs) - targets[:, None]
+        self.agent.critic.descend(errors * (2 / len(errors)), self.settings.learning_rate)
+        return float(errors.square().mean())

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-ACTIVATIONS = {"elu": "ELU", "relu": "ReLU", "silu": "SiLU", "tanh": "Tanh"}
+ACTIVATIONS = ("elu", "relu", "silu", "tanh")
 _WIDEST_LAYER = 4096
 _MOST_LAYERS = 16
 
@@ -21,7 +21,7 @@ class Settings:
     minibatches: int = 8
     actor: tuple[int, ...] = (64, 64)
     critic: tuple[int, ...] = (64, 64)
-    activation: str = "tanh"
+    activation: str = "relu"
     discount: float = 0.99
     gae_lambda: float = 0.95
     clip: float = 0.2
@@ -73,12 +73,20 @@ class Settings:
 
 
 _LEGGED = Settings(
-    num_envs=512, horizon=24, epochs=3, actor=(128, 64), critic=(128, 64), activation="elu",
+    num_envs=512, horizon=24, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu",
     discount=0.97, entropy=0.003,
 )  # fmt: skip
 _PRESETS = {
     "Ant": Settings(epochs=3, actor=(128, 64), critic=(128, 64), initial_std=0.3, discount=0.98),
-    "HalfCheetah": Settings(discount=0.98),
+    "HalfCheetah": Settings(
+        num_envs=64,
+        epochs=4,
+        minibatches=4,
+        target_kl=0.05,
+        discount=0.98,
+        gae_lambda=0.92,
+        learning_rate=2e-3,
+    ),
     "Humanoid": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
     "HumanoidStandup": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
     "InvertedDoublePendulum": Settings(num_envs=256),

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import torch
 
 from abreast._moments import RunningMoments
 from abreast._policy import Policy
+from abreast._policy.layers import Layer
 from abreast._train.agent import EPSILON, OBSERVATION_CLIP, Agent
 from abreast._train.checkpoint import Checkpoint
 from abreast._train.collector import Collector, seed_of
 from abreast._train.evaluation import evaluate
+from abreast._train.network import Network
 from abreast._train.ppo import Learner
 from abreast._train.remote import RemoteCollector
 from abreast._train.settings import Settings
@@ -28,6 +30,12 @@ _LEAST_SHARE = 64  # environments that are worth an actor's round trip
 def make_envs(env_id: str, count: int, **keywords: Any) -> Any:
     same_step = gym.vector.AutoresetMode.SAME_STEP
     return gym.make_vec(env_id, count, obs_dtype="float32", autoreset_mode=same_step, **keywords)
+
+
+def _layers_of(network: Network, activation: str) -> list[Layer]:
+    between = Layer(activation, 1.0 if activation == "elu" else 0.0)
+    linear = [Layer("linear", weight=w.numpy(), bias=b.numpy()) for w, b in network.layers]
+    return [layer for each in linear for layer in (between, each)][1:]
 
 
 class Trainer:
@@ -52,11 +60,10 @@ class Trainer:
             "sizes": [envs.layout.size, critic_layout.size, *envs.single_action_space.shape],
         }
         half_ranges = (envs.single_action_space.high - envs.single_action_space.low) / 2
-        with torch.random.fork_rng([]):
-            torch.manual_seed(seed_of(seed, _WEIGHTS))
-            self.agent = Agent(settings, envs.layout.size, critic_layout.size, half_ranges.tolist())
-        self._stages = Policy.from_torch(
-            self.agent.actor,
+        sizes = envs.layout.size, critic_layout.size
+        self.agent = Agent(settings, *sizes, half_ranges.tolist(), seed_of(seed, _WEIGHTS))
+        self._stages = Policy._from_layers(
+            _layers_of(self.agent.actor, settings.activation),
             envs,
             observation_clip=OBSERVATION_CLIP,
             epsilon=EPSILON,
@@ -98,7 +105,7 @@ class Trainer:
 
     def policy(self) -> Policy:
         agent = self.agent
-        weights = agent.actor.parameters()
+        weights = itertools.chain(*agent.actor.layers)
         return self._stages._with_weights(weights, agent.moments["actor"], agent.log_std)
 
     def policy_to_keep(self) -> Policy:
@@ -110,15 +117,13 @@ class Trainer:
         return evaluate(self._make(episodes), self.policy(), seed_of(self._seed, _EVALUATING))
 
     def checkpoint(self) -> Checkpoint:
-        tensors = {f"agent.{name}": value for name, value in self.agent.state_dict().items()}
-        for name, parameter in self.agent.named_parameters():
-            state = self._learner.optimizer.state[parameter]
-            tensors.update({f"{key}.{name}": value for key, value in state.items()})
+        tensors = {"actor": self.agent.actor.state, "critic": self.agent.critic.state}
         facts = {
             "task": self._task,
             "settings": dataclasses.asdict(self.settings),
             "steps": self.steps,
             "iterations": self.iterations,
+            "updates": self.agent.actor.updates,
             "actor_rate": self._learner.actor_rate,
             "moments": {name: moments.to_json() for name, moments in self.agent.moments.items()},
         }
@@ -134,11 +139,9 @@ class Trainer:
         for key in ("actor", "critic", "activation"):
             if getattr(Settings.from_dict(facts["settings"]), key) != getattr(self.settings, key):
                 raise ValueError(f"a resumed run cannot change {key}")
-        self.agent.load_state_dict({n: tensors[f"agent.{n}"] for n in self.agent.state_dict()})
-        for name, parameter in self.agent.named_parameters():
-            self._learner.optimizer.state[parameter] = {
-                key: tensors[f"{key}.{name}"] for key in ("step", "exp_avg", "exp_avg_sq")
-            }
+        for name, network in (("actor", self.agent.actor), ("critic", self.agent.critic)):
+            network.state.copy_(tensors[name])
+            network.updates = facts["updates"]
         for name, text in facts["moments"].items():
             self.agent.moments[name] = RunningMoments.from_json(text)
             self.agent.moments[name].frozen = False

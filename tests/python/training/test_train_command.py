@@ -60,9 +60,9 @@ def test_the_critic_of_a_task_file_sees_its_own_group_and_curves_are_written(tra
     assert main(["init", str(robot), "-o", "dog.toml"]) == 0
     figures = train("dog.toml", "--steps", 400, "--tensorboard", "curves", *TINY)
     assert figures["policy"] == "dog.safetensors" and figures["velocity_error"] > 0
-    tensors = Checkpoint.read(Path("dog.safetensors.checkpoint")).tensors
-    assert tensors["agent.actor.0.weight"].shape == (4, 45)
-    assert tensors["agent.critic.0.weight"].shape == (4, 53)
+    moments = Checkpoint.read(Path("dog.safetensors.checkpoint")).facts["moments"]
+    actor, critic = (abreast.RunningMoments.from_json(moments[k]) for k in ("actor", "critic"))
+    assert (actor.size, critic.size, critic.count) == (45, 53, 576)
     curve = EventAccumulator("curves").Reload().Scalars("info/velocity_error")
     assert [point.step for point in curve] == [192, 384, 576]
 
@@ -78,7 +78,7 @@ def test_a_stored_checkpoint_resumes_whole(train):
     after = Checkpoint.read(Path("p.checkpoint"))
     added = before.facts["settings"]["num_envs"] * before.facts["settings"]["horizon"]
     assert figures["steps"] == before.facts["steps"] + added and figures["mean_return"] > 900
-    assert after.tensors["step.log_std"] == before.tensors["step.log_std"] + 8
+    assert after.facts["updates"] == before.facts["updates"] + 8
     assert (
         abreast.RunningMoments.from_json(after.facts["moments"]["actor"]).count == figures["steps"]
     )
