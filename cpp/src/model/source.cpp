@@ -1,6 +1,7 @@
 #include "model/source.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <vector>
 
@@ -12,6 +13,29 @@ namespace {
 constexpr std::size_t kLongestWord = 120;
 
 bool continues_a_letter(unsigned char byte) { return (byte & 0xC0U) == 0x80U; }  // in UTF-8
+
+// Paths and the words of a mesh file may hold any byte. A NUL would cut a message short, and Python
+// could not decode one that is not UTF-8.
+std::string legible(std::string text) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = [&](std::size_t ahead) {
+      return static_cast<unsigned char>(i + ahead < text.size() ? text[i + ahead] : 0);
+    };
+    if (byte(0) > 0 && byte(0) < 0x80) continue;
+    const int size = std::countl_one(byte(0));
+    const unsigned start = byte(0) * 0x100U + byte(1);
+    // The gaps are overlong forms, surrogates, and what lies beyond Unicode.
+    bool valid = (start >= 0xC280 && start < 0xE000) || (start >= 0xE0A0 && start < 0xEDA0) ||
+                 (start >= 0xEE80 && start < 0xF000) || (start >= 0xF090 && start < 0xF490);
+    for (int ahead = 1; ahead < size; ++ahead) valid = valid && continues_a_letter(byte(ahead));
+    if (valid) {
+      i += size - 1;
+    } else {
+      text[i] = '?';
+    }
+  }
+  return text;
+}
 
 // Levenshtein's distance, one row of the table at a time.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -34,7 +58,7 @@ std::string Source::message(std::string_view text) const {
   std::string result = file;
   if (line > 0) result += ":" + std::to_string(line);
   if (!element.empty()) result += ": " + element;
-  return result.append(": ").append(text);
+  return legible(result.append(": ").append(text));
 }
 
 void Source::fail(std::string_view cause) const { throw ModelError(message(cause)); }

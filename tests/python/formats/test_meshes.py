@@ -111,13 +111,15 @@ def test_a_missing_mesh_that_collides_or_has_mass_is_an_error(write, tmp_path, g
         ("m.stl", text_stl()[:300], "m.stl:"),
         ("m.stl", "version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         ("m.obj", "v 0 0 0\nv 1,5 0 0", "m.obj:2: .*decimal point"),
+        ("m.obj", b"v 0 0 1\xb5m", 'm.obj:1: "1[?]m" is not a number'),
+        ("m.obj", "v 0 0 1µm€😀", 'm.obj:1: "1µm€😀" is not a number'),
         ("m.obj", obj() + "f 1 2 99", "vertex that does not exist"),
         ("m.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\nf 1 2 4 3", "flat"),
         ("m.dae", collada().replace("#part", "#gone"), "m.dae:.*no such element"),
         ("m.dae", collada().replace('_geometry url="#shape', '_node url="#part'), "limit"),
         ("m.ply", "ply", "convert it to STL"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_mesh_is_refused_with_its_cause(write, name, content, message):
     write(name, content)

@@ -6,6 +6,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import zlib
 
 import mujoco
 import numpy as np
@@ -122,6 +123,13 @@ def unpickle(archive):
     model = abreast.Model.__new__(abreast.Model)
     model.__setstate__(archive)
     return model
+
+
+def test_a_nul_in_an_archived_path_does_not_hide_the_cause(write):
+    archive = abreast.Model.load(write("name.xml", "<mujoco/>")).__getstate__()
+    body = archive[22:].replace(b"name.xml", b"\0ame.xml", 1)
+    with pytest.raises(abreast.ModelError, match="there is no file"):
+        unpickle(archive[:18] + zlib.crc32(body).to_bytes(4, "little") + body)
 
 
 def test_an_archive_of_format_1_still_loads():
