@@ -1,5 +1,9 @@
 """Train robots on the CPU: MuJoCo's physics, one robot per SIMD lane."""
 
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 from abreast import _envs, adapters, functional, spaces, tree, wrappers  # noqa: F401 (_envs registers tasks)
 from abreast._batch import Batch
 from abreast._buffer import Buffer
@@ -28,7 +32,19 @@ __all__ = [
     "adapters",
     "functional",
     "rollout",
+    "seals",
     "spaces",
+    "testing",
     "tree",
     "wrappers",
 ]
+
+if TYPE_CHECKING:
+    from abreast import seals, testing
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        """These modules are loaded on first use."""
+        if name in ("seals", "testing"):
+            return importlib.import_module(f"abreast.{name}")
+        raise AttributeError(f"module 'abreast' has no attribute {name!r}")

@@ -23,8 +23,13 @@ TASKS = [
 ]
 
 
+def ids(task):
+    """Theirs and ours, for one of TASKS or for an id of seals, which the caller has imported."""
+    return (task, f"abreast-{task}") if "/" in task else (f"{task}-v5", f"abreast/{task}-v5")
+
+
 def reference_env(task, **keywords):
-    env = gym.make(f"{task}-v5", **keywords).unwrapped
+    env = gym.make(ids(task)[0], **keywords).unwrapped
     converge(env.model)
     return env
 
@@ -72,7 +77,7 @@ def compare_steps(task, count=1000, precisions=("float32", "float64"), **keyword
     keywords["autoreset_mode"] = "Disabled"
     errors = {}
     for precision in precisions:
-        envs = gym.make_vec(f"abreast/{task}-v5", count, precision=precision, **keywords)
+        envs = gym.make_vec(ids(task)[1], count, precision=precision, **keywords)
         envs.set_state(qpos, qvel)
         errors[precision] = _errors(envs, actions, expected)
     return errors

@@ -7,6 +7,7 @@ abreast_add_module(tasks
     locomotion/anatomy.cpp locomotion/episode.cpp locomotion/ground.cpp locomotion/randomisation.cpp
     locomotion/rewards.cpp locomotion/scene.cpp locomotion/sensors.cpp locomotion/settings.cpp
     locomotion/setup.cpp
+    seals/classic.cpp seals/robots.cpp
   USES buffers control formats physics
   LINKS $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(locomotion/scene.cpp locomotion/settings.cpp

@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "tasks/gymnasium/common.h"
+#include "tasks/seals/seals.h"
 
 namespace abreast {
 namespace {
@@ -27,6 +28,14 @@ std::vector<Listing> listings() {
       {{"Reacher-v5", "reacher.xml", 2, 50, -3.75}, make_reacher},
       {{"Swimmer-v5", "swimmer.xml", 4, 1000, 360}, make_swimmer},
       {{"Walker2d-v5", "walker2d_v5.xml", 4, 1000, {}}, make_walker},
+      {{"seals/Ant-v1", "ant.xml", 5, 1000, {}}, seals::make_ant},
+      {{"seals/HalfCheetah-v1", "half_cheetah.xml", 5, 1000, {}}, seals::make_half_cheetah},
+      {{"seals/Hopper-v1", "hopper.xml", 4, 1000, {}}, seals::make_hopper},
+      {{"seals/Humanoid-v1", "humanoid.xml", 5, 1000, {}}, seals::make_humanoid},
+      {{"seals/Swimmer-v1", "swimmer.xml", 4, 1000, {}}, seals::make_swimmer},
+      {{"seals/Walker2d-v1", "walker2d.xml", 4, 1000, {}}, seals::make_walker},
+      {{"seals/CartPole-v0", "", 1, 500, {}}, seals::make_cart_pole},
+      {{"seals/MountainCar-v0", "", 1, 200, {}}, seals::make_mountain_car},
   };
 }
 

@@ -3,11 +3,21 @@
 #include "tasks/episodes.h"
 
 namespace abreast {
+namespace {
+
+// A task that is told to terminate may pay its alive bonus on every step.
+TaskSettings under(const EnvironmentOptions& options, TaskSettings settings) {
+  const auto terminates = settings.find("terminate_when_unhealthy");
+  if (options.fixed_horizon && terminates != settings.end()) terminates->second = 0.0;
+  return settings;
+}
+
+}  // namespace
 
 Environment::Environment(const std::string& task, const Model& model, const TaskSettings& settings,
                          const EnvironmentOptions& options)
-    : episodes_(
-          std::make_unique<Episodes>(make_task(task, model.data(), settings), model, options)) {}
+    : episodes_(std::make_unique<Episodes>(make_task(task, model.data(), under(options, settings)),
+                                           model, options)) {}
 
 Environment::Environment(std::unique_ptr<Episodes> episodes) : episodes_(std::move(episodes)) {}
 Environment::Environment(Environment&& other) noexcept = default;

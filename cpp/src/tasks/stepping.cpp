@@ -37,6 +37,8 @@ unsigned Episodes::simulate(Worker& worker, Block block) {
   const int most = worker.readouts_at.probe == nullptr ? 64 : task_->frame_skip;
   for (int lane = 0; lane < block.count; ++lane)
     task_->prepare(robot(worker, lane, block.envs[lane]));
+  // A task that takes no steps of the physics must still notice an interrupt.
+  if (task_->frame_skip == 0) engine_->stopped(worker.index);
   unsigned diverged = 0;
   for (int left = task_->frame_skip; left > 0 && !engine_->stopped(worker.index); left -= most) {
     const bool last = left <= most && reads(worker);

@@ -95,8 +95,8 @@ class Task {
   // Called just before a step. There are no readouts then.
   virtual void prepare(const Robot& /*robot*/) const {}
 
-  std::string name;  // a saved state fits only a task of this name
-  int frame_skip = 1;
+  std::string name;    // a saved state fits only a task of this name
+  int frame_skip = 1;  // 0: prepare() moves the state itself
   int memory_size = 0;
   std::vector<Readout> readouts;
   bool redraws_parameters = false;

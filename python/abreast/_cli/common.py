@@ -71,9 +71,22 @@ def resolve_task(name: str) -> tuple[str, dict[str, Any]]:
         spellings = (spec.id, f"{spec.name}-v{spec.version}", spec.name)
         if name.lower() in map(str.lower, spellings):
             return spec.id, {}
+    if name.lower().startswith("abreast-seals/") and not os.path.isfile(name):
+        return _seals_robot(name), {}
     if name.lower().endswith(".toml") or os.path.isfile(name):
         return "abreast/Locomotion-v0", {"config": name}
     names = [spec.name for spec in specs]
     near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)
     hint = f"did you mean {near[0]}? " if near else ""
     raise ValueError(f"there is no task {name!r}; {hint}The tasks are {', '.join(names)}")
+
+
+def _seals_robot(name: str) -> str:
+    # The others have discrete actions, or no robot to log and film.
+    ids = [
+        s.id for s in gym.registry.values() if s.namespace == "abreast-seals" and "task" in s.kwargs
+    ]
+    for env_id in ids:
+        if name.lower() in (env_id.lower(), env_id.lower().rpartition("-")[0]):
+            return env_id
+    raise ValueError(f"{name!r} is not a robot task; of that suite, commands take {', '.join(ids)}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,13 +17,18 @@ from abreast._extras import require
 _FREE = -1
 
 
+def _gymnasiums_id(task: str) -> str:
+    """seals' robots are filmed as Gymnasium's are."""
+    return re.sub(r"^seals/(\w+)-v1$", r"\1-v5", task)
+
+
 def is_mirrored(task: str) -> bool:
-    spec = gym.registry.get(task)
+    spec = gym.registry.get(_gymnasiums_id(task))
     return spec is not None and str(spec.entry_point).startswith("gymnasium.envs.mujoco.")
 
 
 def _gymnasiums_config(task: str) -> Mapping[str, Any]:
-    module, _, name = str(gym.spec(task).entry_point).partition(":")
+    module, _, name = str(gym.spec(_gymnasiums_id(task)).entry_point).partition(":")
     constructor = getattr(require(module, "render", "drawing a robot"), name).__init__
     parameter = inspect.signature(constructor).parameters.get("default_camera_config")
     return (parameter.default if parameter else None) or {}

@@ -16,15 +16,20 @@ _MOST_DRAWN_AT_ONCE = 64
 class Display:
     """What an environment's `render` does. A copy or a pickle makes its own renderer."""
 
+    _renderer: Renderer | None = None
+
     def __init__(self, mode: str, sim: Simulator, task: str, keywords: Mapping[str, Any]) -> None:
         if mode not in RENDER_MODES:
             raise ValueError(f"render_mode={mode!r}: it must be one of {', '.join(RENDER_MODES)}")
         self._mode, self._task, self._keywords = mode, task, keywords
-        self._renderer: Renderer | None = Renderer(sim.model, task, **keywords)
+        self._renderer = self._make_renderer(sim)
+
+    def _make_renderer(self, sim: Simulator) -> Renderer:
+        return Renderer(sim.model, self._task, **self._keywords)
 
     def render(self, sim: Simulator, batched: bool, period: float) -> Any:
         if self._renderer is None:
-            self._renderer = Renderer(sim.model, self._task, **self._keywords)
+            self._renderer = self._make_renderer(sim)
         if self._mode == "human":
             self._renderer.show(copy_state(sim, 0), period)
             return None

@@ -3,12 +3,15 @@
 import gymnasium as gym
 
 from abreast import _core
+from abreast._envs import seals_ids
 from abreast._envs.single import RobotEnv
 from abreast._envs.vector import RobotVectorEnv
 
 __all__ = ["RobotEnv", "RobotVectorEnv"]
 
 for _entry in _core.task_entries():
+    if _entry.name.startswith("seals/"):
+        continue
     gym.register(
         f"abreast/{_entry.name}",
         entry_point="abreast._envs:RobotEnv",
@@ -26,3 +29,5 @@ for _name in ("Locomotion-v0", "Quadruped-v0"):
         max_episode_steps=1000,
         kwargs={"task": _name},
     )
+
+seals_ids.register()

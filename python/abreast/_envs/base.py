@@ -57,7 +57,7 @@ class NativeTask:
         xml_file: str | os.PathLike[str] | None = None,
         render_mode: str | None = None,
         **settings: Any,
-    ) -> tuple[gym.Space[Any], gym.spaces.Box]:
+    ) -> tuple[gym.Space[Any], gym.Space[Any]]:
         """Returns the observation and action spaces of one environment."""
         self.render_mode = render_mode
         self._camera = {key: settings.pop(key) for key in _CAMERA_KEYWORDS if key in settings}
@@ -78,7 +78,8 @@ class NativeTask:
         }
         native = self._build()
         self._action_shape = (*batch_shape, self.sim.model.nu)
-        self.frame_skip = native.frame_skip()
+        # A task with equations of its own takes no steps of the physics.
+        self.frame_skip = max(1, native.frame_skip())
         self.dt = self.sim.model.timestep * self.frame_skip
         fps = max(1, round(1 / (self.dt * action_repeat)))
         self.metadata = {**self.metadata, "render_fps": fps}

@@ -48,7 +48,7 @@ class TaskLabels:
         """`task` is an unwrapped environment of ours."""
         model = task.sim.model
         self._name = task._recipe["task"]
-        self._bodies = _named(model.body_names, "body")[1:]
+        self._bodies = _named(model.body_names, "body")
         fields = model._fields()
         self._actuators = _named(_actuator_names(model, fields), "actuator")
         kinds = [int(row[0]) for row in fields["joints.type"]]
@@ -69,7 +69,9 @@ class TaskLabels:
 
     def observation(self, term: str, size: int) -> Labels | str:
         if term in _PER_BODY:
-            return [label for body in self._bodies for label in _of(body, _PER_BODY[term])]
+            # Most tasks leave out the world.
+            bodies = self._bodies[-(size // len(_PER_BODY[term])) :]
+            return [label for body in bodies for label in _of(body, _PER_BODY[term])]
         if term in _POINTS:
             return _axes("", "xyz"[:size], "m") if size <= 3 else "m"
         efforts = [(name, EFFORT_UNITS[unit]) for name, unit in self._qvel]

@@ -29,6 +29,7 @@ inline void add_uniform(Random& random, std::span<double> values, double scale) 
 class StateTask : public Task {
  public:
   enum class VelocityNoise { kUniform, kNormal };
+  enum class Position { kHidden, kShown };
 
   void start(Random& random, std::span<double> qpos, std::span<double> qvel) const override {
     add_uniform(random, qpos, noise_);
@@ -41,14 +42,15 @@ class StateTask : public Task {
   }
 
  protected:
-  // The first `horizontal` entries of qpos are left out, unless the user asks for them.
+  // `position` says whether the first `horizontal` entries of qpos are observed by default.
   StateTask(Setup& setup, double noise, VelocityNoise velocity_noise, std::size_t horizontal,
-            double greatest_speed = kUnbounded)
+            double greatest_speed = kUnbounded, Position position = Position::kHidden)
       : noise_(setup.number("reset_noise_scale", noise)),
         velocity_noise_(velocity_noise),
         greatest_speed_(greatest_speed) {
     setup.require_joints(horizontal + 1);
-    if (horizontal > 0 && setup.flag("exclude_current_positions_from_observation", true))
+    if (horizontal > 0 &&
+        setup.flag("exclude_current_positions_from_observation", position == Position::kHidden))
       skipped_ = horizontal;
     terms = {{"qpos", setup.nq - skipped_}, {"qvel", setup.nv}};
   }
