@@ -24,9 +24,10 @@ std::string listed(const std::vector<std::string>& names) {
 std::vector<std::size_t> bind(const std::vector<std::string>& wanted,
                               const std::vector<std::string>& given, const std::string& kind) {
   std::map<std::string_view, std::size_t> unclaimed;
-  for (const std::string& name : given) {
-    if (!unclaimed.emplace(name, unclaimed.size()).second)
-      throw std::invalid_argument("the " + kind + " '" + name + "' is listed twice");
+  for (std::size_t place = 0; place < given.size(); ++place) {
+    if (!unclaimed.emplace(given[place], place).second)
+      throw std::invalid_argument("the " + kind + " " + listed({given[place]}) +
+                                  " is listed twice");
   }
   std::vector<std::size_t> places;
   std::vector<std::string> missing, unknown;

@@ -40,7 +40,8 @@ std::string checksum(std::string_view file, std::size_t place) {
     for (const unsigned char byte : part) crc = kCrcTable[(crc ^ byte) & 0xFFU] ^ (crc >> 8U);
   }
   std::string digits;
-  for (int shift = 28; shift >= 0; shift -= 4) digits += "0123456789abcdef"[(~crc >> shift) & 15U];
+  for (crc = ~crc; digits.size() < kBlank.size(); crc <<= 4U)
+    digits += "0123456789abcdef"[crc >> 28U];
   return digits;
 }
 

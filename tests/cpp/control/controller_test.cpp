@@ -114,7 +114,7 @@ TEST(a_file_gives_the_same_controller_unless_it_is_cut_or_altered) {
   for (std::size_t at = 0; at < bytes.size(); at += 1 + at / 4) {
     CHECK_THROWS(std::invalid_argument, "truncated", Policy::from_bytes(bytes.substr(0, at)));
     std::string altered = bytes;
-    altered[at] ^= 1;
+    ++altered[at];
     CHECK(!thrown<std::invalid_argument>([&] { Policy::from_bytes(altered); }).empty());
   }
 }
