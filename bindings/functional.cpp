@@ -20,6 +20,7 @@ class Viewer {
     Shape shape = leading_;
     shape.insert(shape.end(), row.begin(), row.end());
     const py::array array(dtype, shape, data, base);
+    // NOLINTNEXTLINE(bugprone-signed-bitwise): NumPy's flags are an int. setflags() is far slower.
     py::detail::array_proxy(array.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
     return shape.empty() ? py::object(array[py::tuple()]) : py::object(array);
   }

@@ -207,3 +207,15 @@ def test_a_state_of_format_1_opens_and_steps():
     # As if a later release had laid out the warm start differently.
     shorter = state.replace(_rest=state._rest[:, :-4])
     np.testing.assert_allclose(env.step(shorter, np.ones((2, 3))).obs, expected, atol=1e-3)
+
+
+def test_discrete_actions_are_whole_numbers_with_or_without_an_axis():
+    env = make("abreast-seals/CartPole-v0")
+    state = env.reset(0)
+    assert_same_states(env.step(state, 1), env.step(state, [1.0]))
+    assert env.step(state, 0).qp.qvel[0] < state.qp.qvel[0] < env.step(state, 1).qp.qvel[0]
+    for action in (2, 0.5, np.nan):
+        with pytest.raises(ValueError, match="whole number from 0 to 1"):
+            env.step(state, action)
+    with pytest.raises(ValueError, match="no native task"):
+        make("abreast-seals/Sort-v0")
