@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import os
 import subprocess
 import sys
 import time
@@ -20,13 +21,16 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import onnxruntime
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
 import abreast
 from abreast import _core
+
+# Read on import. Without it, the official builds report to Microsoft.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent / "build" / "controller-benchmark"
@@ -54,7 +58,6 @@ def onnx_session(module: nn.Sequential) -> onnxruntime.InferenceSession:
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    onnxruntime.disable_telemetry_events()
     return onnxruntime.InferenceSession(
         model.SerializeToString(), options, ["CPUExecutionProvider"]
     )
