@@ -11,6 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from tianshou.env import DummyVectorEnv
 
+from abreast._accuracy import quiet_mujoco
 from abreast.adapters import SB3VecEnv, TianshouVectorEnv
 
 
@@ -23,6 +24,7 @@ def step_and_restart(venv: Any, actions: Any) -> None:
 def microseconds(venv: Any, step: Callable[[Any, Any], Any], actions: Any, seconds: float) -> float:
     """For each environment's step."""
     venv.reset()
+    step(venv, actions[0])
     calls, start = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - start) < seconds:
         step(venv, actions[calls % len(actions)])
@@ -63,4 +65,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with quiet_mujoco():
+        main()
