@@ -37,7 +37,7 @@ class Checkpoint(NamedTuple):
         if not path.is_file():
             raise ValueError(f"there is no checkpoint {path} to resume from")
         try:
-            with safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
+            with safe_open(path, "pt") as file:
                 facts = json.loads(file.metadata()[_KEY])
                 tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
             newer = facts["version"] > VERSION

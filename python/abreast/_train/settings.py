@@ -79,13 +79,8 @@ _LEGGED = Settings(
 _PRESETS = {
     "Ant": Settings(epochs=3, actor=(128, 64), critic=(128, 64), initial_std=0.3, discount=0.98),
     "HalfCheetah": Settings(
-        num_envs=64,
-        epochs=4,
-        minibatches=4,
-        target_kl=0.05,
-        discount=0.98,
-        gae_lambda=0.92,
-        learning_rate=2e-3,
+        num_envs=128, epochs=3, minibatches=4, discount=0.985, gae_lambda=0.92, target_kl=0.05,
+        learning_rate=3e-3, initial_std=0.4,
     ),
     "Humanoid": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
     "HumanoidStandup": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
@@ -97,7 +92,7 @@ _PRESETS = {
     "Reacher": Settings(discount=0.95),
     # A stroke pays off only much later.
     "Swimmer": Settings(num_envs=64, horizon=250, discount=0.9995, gae_lambda=0.98),
-}
+}  # fmt: skip
 
 
 def preset(task_name: str) -> Settings:
