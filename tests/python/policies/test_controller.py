@@ -221,3 +221,11 @@ def test_the_controller_holds_the_quadruped_up_in_mujoco(tmp_path):
     standing = stand({})
     assert not standing.fell and standing.tracking_error == pytest.approx(0.5, abs=0.02)
     assert stand({"action": {"stiffness": 1.0}}).fell
+
+
+@pytest.mark.parametrize("command", [[1, 0, 0], [-0.5, 0.3, 0], [0.5, 0, 0.8]])
+def test_a_trained_quadruped_walks_when_the_controller_drives_mujoco(command):
+    """The sample is from `abreast train Quadruped --steps 5e6`."""
+    policy = Path(__file__).parent / "samples" / "quadruped.safetensors"
+    result = runpy.run_path(SIM_TO_SIM)["walk"](policy, command, seconds=10)
+    assert not result.fell and result.tracking_error < 0.2 and result.turning_error < 0.3
