@@ -88,7 +88,9 @@ class Env(abc.ABC):
 
     @functools.cached_property
     def observation_size(self) -> int:
-        obs = self.reset(_random.streams(0, ())).obs
+        # At `batch_size`, which is the only size that some tasks' `reset` can give.
+        state = self.reset(0)
+        obs = (state[0] if state.shape else state).obs
         return sum(np.size(leaf) for leaf in tree.flatten(obs))
 
     def simulator(self, qp: QP) -> Simulator:

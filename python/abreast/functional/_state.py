@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,7 +36,7 @@ class QP:
         return QP, (self.qpos, self.qvel)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class State:
     """An immutable state. Every array has the axes of `shape` first.
 
@@ -47,12 +47,14 @@ class State:
     """Each environment's random stream: a key and a counter."""
     qp: QP
     info: Mapping[str, Any] = field(default_factory=dict)
-    obs: Any
+    obs: Any = None
+    """Required. It has a default only so that `info` can come before it, as in Brax."""
     reward: Any = 0.0
     done: Any = False
     """Set at either kind of end; `info["truncated"]` tells which. The next step is a reset."""
     steps: Any = 0
     metrics: Mapping[str, Any] = field(default_factory=dict)
+    _: KW_ONLY
     # A native task's record, of which cpp/src/tasks/records.cpp has the layout.
     _rest: Any = field(default=None, repr=False)
 
@@ -132,6 +134,8 @@ def _checked(name: str, value: Any, shape: tuple[int, ...]) -> Any:
         return value
     if name == "rng" and not (_random.is_rng(value) and value.shape[:-1] == shape):
         raise ValueError(f"rng must be a uint64 array of shape {(*shape, 2)}")
+    if name == "obs" and value is None:
+        raise ValueError("a State needs obs, an array or a dict of arrays")
     if name in ("info", "metrics") and not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict of arrays, not {type(value).__name__}")
     if name in _NUMBERS:

@@ -102,6 +102,21 @@ def test_super_reaches_the_bare_step():
     assert (state.reward, state.steps) == (4, 1)
 
 
+def test_a_task_written_as_for_brax_has_positional_fields_and_one_batch_size():
+    class Fixed(Hopper):
+        def reset(self, rng):
+            qp = QP(np.tile(self.model.qpos0, (self.batch_size, 1)), np.zeros((self.batch_size, 6)))
+            reward, done, steps = np.zeros((3, self.batch_size))
+            return State(rng, qp, {"goal": 2}, qp.qpos[:, 1:], reward, done, steps, {"speed": 3})
+
+    env = Fixed(batch_size=4)
+    state = env.reset(0)
+    assert env.observation_size == 5 and state.obs.shape == (4, 5)
+    assert (state[0].info["goal"], state[0].metrics["speed"]) == (2, 3)
+    with pytest.raises(ValueError, match="needs obs"):
+        State(state.rng, state.qp)
+
+
 def test_draws_have_their_distributions_and_never_repeat():
     random = Env.random(Hopper(batch_size=2000).reset(0).rng)
     uniform, normal = random.uniform([0, 2], [1, 6]), random.normal(1, 3, (5, 2))
