@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import copy
+import dataclasses
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from abreast.adapters._time_step import PolicyStep, TimeStep
 
 class PolicyAdapter:
     """Calls `fn(time_step, policy_state)`, which returns `(action, state, info)`.
+
+    Where the result names its parts, as a dict or a named tuple, `state` and `info` are optional.
 
     `framework` is "torch", "jax", "tensorflow" or "numpy". With `batch_time_steps`, a time step is
     of one environment: each leaf gains a batch axis of 1, and `action` and `info` lose it.
@@ -53,6 +57,12 @@ class PolicyAdapter:
     def _tensor(self, leaf: Any) -> Any:
         if leaf is None:
             return None
+        if dataclasses.is_dataclass(leaf):
+            converted = copy.copy(leaf)
+            for field in dataclasses.fields(leaf):
+                value = tree.map_structure(self._tensor, getattr(leaf, field.name))
+                object.__setattr__(converted, field.name, value)  # It may be frozen.
+            return converted
         array = leaf if type(leaf) is np.ndarray else self._framework.array(leaf)
         if self._adds_batch:
             array = array[None]
@@ -67,11 +77,14 @@ class PolicyAdapter:
 def _parts(result: Any) -> tuple[Any, ...]:
     if all(hasattr(result, name) for name in PolicyStep._fields):
         return result.action, result.state, result.info
+    named = result._asdict() if hasattr(result, "_asdict") else result
+    if isinstance(named, Mapping) and {"action"} <= set(named) <= set(PolicyStep._fields):
+        return PolicyStep(**named)
     if isinstance(result, tuple | list) and len(result) == 3:
         return tuple(result)
     length = f" of {len(result)}" if isinstance(result, tuple | list) else ""
     raise ValueError(
-        "the policy must return a PolicyStep, or (action, state, info), "
+        "the policy must return a PolicyStep, (action, state, info) or a dict of those, "
         f"not a {type(result).__name__}{length}"
     )
 

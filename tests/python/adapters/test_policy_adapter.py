@@ -1,7 +1,9 @@
+import dataclasses
 import os
 import pickle
 import subprocess
 import sys
+from collections import namedtuple
 from pathlib import Path
 
 import gymnasium as gym
@@ -153,6 +155,31 @@ def test_tensorflow_in_a_process_of_its_own():
 def test_mistakes_are_named(policy, seed, message):
     with pytest.raises(ValueError, match=message):
         PolicyAdapter(policy, "numpy").action(TimeStep.from_reset(0), seed=seed)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda action, state: [action, state, ()],
+        lambda action, state: {"state": state, "info": (), "action": action},
+        lambda action, state: {"action": action, "state": state},
+        namedtuple("Step", "action state"),
+    ],
+)
+def test_the_result_may_be_any_container_of_a_policy_steps_fields(form):
+    adapter, memory = PolicyAdapter(lambda step, state: form(2 * step[0], state), "numpy"), object()
+    action, state, info = adapter.action((np.ones(2),), memory)
+    assert action.tolist() == [2, 2] and state is memory and info == ()
+
+
+def test_a_time_step_may_be_a_dataclass():
+    @dataclasses.dataclass(frozen=True, slots=True)
+    class Step:
+        observation: dict
+
+    step = Step({"angle": np.ones(2)})
+    adapter = PolicyAdapter(lambda step, _: {"action": step.observation["angle"].sum(1)}, "numpy")
+    assert adapter.action(step).action == 2 and step.observation["angle"].shape == (2,)
 
 
 def test_time_steps_follow_a_batch_that_restarts_on_the_next_step():
