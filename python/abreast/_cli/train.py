@@ -20,6 +20,7 @@ from abreast._extras import require
 from abreast._train.settings import Settings, preset
 
 _MINUTES = 5
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -77,8 +78,7 @@ def execute(options: argparse.Namespace) -> None:
     checkpoint = Checkpoint.read(run.checkpoint_path(output)) if options.resume else None
     if checkpoint is not None:
         settings = Settings.from_dict(checkpoint.facts["settings"]).changed(changes)
-    if options.num_threads:
-        torch.set_num_threads(options.num_threads)
+    torch.set_num_threads(options.num_threads or min(torch.get_num_threads(), _usable_cpus()))
     make = functools.partial(make_envs, env_id, num_threads=options.num_threads, **keywords)
     budget = run.Budget(start, 60 * minutes, options.steps or math.inf)
     trainer = Trainer(make, settings, options.seed, checkpoint)
@@ -92,6 +92,15 @@ def execute(options: argparse.Namespace) -> None:
     print(json.dumps(figures) if options.json else _describe(figures), flush=True)
     if result["interrupted"]:
         raise KeyboardInterrupt
+
+
+def _usable_cpus() -> int:
+    """As the simulator counts them. PyTorch overlooks a container's quota, and then crawls."""
+    cpus = len(os.sched_getaffinity(0))
+    with contextlib.suppress(OSError, ValueError):  # Either means that there is no quota.
+        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        cpus = min(cpus, math.ceil(quota / period))
+    return cpus
 
 
 def _check_writable(output: Path) -> None:

@@ -21,6 +21,7 @@ class Experience(NamedTuple):
     lengths: NDArray[np.float64]
     infos: dict[str, float]
     seconds: float
+    collectors: int = 1  # that worked side by side for that long
 
 
 def seed_of(*path: int) -> int:

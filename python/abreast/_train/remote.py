@@ -79,11 +79,12 @@ class RemoteCollector:
 
 
 def _joined(parts: list[Experience]) -> Experience:
-    batches, returns, lengths, infos, seconds = zip(*parts, strict=True)
+    batches, returns, lengths, infos, seconds, collectors = zip(*parts, strict=True)
     return Experience(
         Batch({key: np.concatenate([b[key] for b in batches], 1) for key in batches[0].keys()}),  # noqa: SIM118
         np.concatenate(returns),
         np.concatenate(lengths),
         {key: float(np.mean([info[key] for info in infos])) for key in infos[0]},
         max(seconds),
+        sum(collectors),
     )

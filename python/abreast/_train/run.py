@@ -63,8 +63,9 @@ def run(trainer: Trainer, budget: Budget, output: Path, progress: Progress) -> d
     """Takes at least one iteration. Unless interrupted, the result has an evaluation."""
 
     def save() -> None:
+        policy = trainer.policy_to_keep()  # Refuses weights that are not finite, so it goes first.
         trainer.checkpoint().write(checkpoint_path(output))
-        trainer.policy_to_keep().save(output)
+        policy.save(output)
 
     first_step, next_save = trainer.steps, _SECONDS_BETWEEN_SAVES
     with _deferred_stop() as stop:
@@ -80,7 +81,7 @@ def run(trainer: Trainer, budget: Budget, output: Path, progress: Progress) -> d
             done = max(now / budget.seconds, steps / budget.steps)
             progress.show(done, now, trainer.steps, figures)
 
-            episode_seconds = episode_limit(trainer.envs) / figures["rollout/steps_per_second"]
+            episode_seconds = episode_limit(trainer.envs) * trainer.step_seconds
             affordable = _EVALUATION_SHARE * budget.seconds / episode_seconds
             episodes = int(min(max(affordable, _EPISODES[0]), _EPISODES[1]))
             reserve = 2 * (now - before + episodes * episode_seconds) + _LEAVING_SECONDS

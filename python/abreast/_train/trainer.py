@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from abreast._envs.locomotion import LocomotionVectorEnv
 from abreast._moments import RunningMoments
 from abreast._policy import Policy
 from abreast._policy.layers import Layer
@@ -32,6 +33,13 @@ def make_envs(env_id: str, count: int, **keywords: Any) -> Any:
     return gym.make_vec(env_id, count, obs_dtype="float32", autoreset_mode=same_step, **keywords)
 
 
+def _half_ranges(envs: Any) -> list[float]:
+    """Of the actions worth exploring. A task file scales them for 1, however far off its clip."""
+    space = envs.single_action_space
+    most = 1 if isinstance(envs, LocomotionVectorEnv) else np.inf
+    return [float(min(half, most)) for half in (space.high - space.low) / 2]
+
+
 def _layers_of(network: Network, activation: str) -> list[Layer]:
     between = Layer(activation, 1.0 if activation == "elu" else 0.0)
     linear = [Layer("linear", weight=w.numpy(), bias=b.numpy()) for w, b in network.layers]
@@ -51,6 +59,7 @@ class Trainer:
         self._make, self.settings, self._seed = make, settings, seed
         self.envs = envs = make(settings.num_envs)
         self.steps = self.iterations = 0
+        self.step_seconds = 0.0  # of one robot, with no help from other machines
         self._collector: Collector | RemoteCollector | None = None
 
         critic_layout = getattr(envs, "critic_layout", None) or envs.layout
@@ -59,9 +68,8 @@ class Trainer:
             "observations": [str(path) for path in envs.layout.paths],
             "sizes": [envs.layout.size, critic_layout.size, *envs.single_action_space.shape],
         }
-        half_ranges = (envs.single_action_space.high - envs.single_action_space.low) / 2
         sizes = envs.layout.size, critic_layout.size
-        self.agent = Agent(settings, *sizes, half_ranges.tolist(), seed_of(seed, _WEIGHTS))
+        self.agent = Agent(settings, *sizes, _half_ranges(envs), seed_of(seed, _WEIGHTS))
         self._stages = Policy._from_layers(
             _layers_of(self.agent.actor, settings.activation),
             envs,
@@ -92,6 +100,7 @@ class Trainer:
         steps = experience.batch.reward.size
         self.steps += steps
         self.iterations += 1
+        self.step_seconds = experience.seconds * experience.collectors / steps
         figures = {
             "rollout/steps_per_second": steps / experience.seconds,
             "rollout/reward": float(experience.batch.reward.mean()),

@@ -5,6 +5,7 @@ import json
 import socket
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -25,7 +26,9 @@ def address():
 @pytest.mark.system
 def test_the_command_learns_on_a_cluster(address, tmp_path):
     command = ["train", "InvertedPendulum", "--steps", "120000", "--ray", address, "--json"]
-    output = subprocess.check_output([sys.executable, "-m", "abreast", *command], cwd=tmp_path)
+    output = subprocess.check_output(
+        [sys.executable, "-m", "abreast", *command], cwd=tmp_path, timeout=300
+    )
     assert json.loads(output)["mean_return"] > 950
     assert abreast.Policy.load(tmp_path / "InvertedPendulum.safetensors")(np.zeros(4)).shape == (1,)
 
@@ -42,10 +45,11 @@ def test_actors_have_their_own_streams_and_a_lost_one_is_replaced(address):
     assert len(np.unique(starts, axis=0)) == 16
 
     ray.kill(collector._working[0])
+    deadline = time.monotonic() + 60
     while (experience := collector.collect(trainer.policy())).batch.obs.shape[1] == 16:
-        pass  # The kill has not arrived yet.
+        assert time.monotonic() < deadline, "the kill never arrived"
     assert experience.batch.obs.shape == (4, 8, 11)
-    ray.get([*collector._starting])
+    ray.get([*collector._starting], timeout=120)
     newcomer = collector.collect(trainer.policy()).batch.obs[0, 8:]
     assert len(np.unique(np.concatenate([starts, newcomer]), axis=0)) == 24
     trainer.iterate()

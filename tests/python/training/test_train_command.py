@@ -1,10 +1,13 @@
 """`abreast train`."""
 
+import functools
 import json
+import math
 import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import gymnasium as gym
@@ -15,8 +18,14 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import abreast
 from abreast._cli import main
-from abreast._train import run
+from abreast._cli import train as train_command
+from abreast._train import remote, run
 from abreast._train.checkpoint import Checkpoint
+from abreast._train.collector import Collector
+from abreast._train.ppo import Learner
+from abreast._train.progress import Progress
+from abreast._train.settings import Settings
+from abreast._train.trainer import Trainer, make_envs
 
 SAMPLE = Path(__file__).parent / "samples" / "pendulum-1.checkpoint"
 TINY = ["--num-envs", "8", "--set", "actor=4", "--set", "critic=4", "--set", "minibatches=1"]
@@ -69,6 +78,55 @@ def test_the_critic_of_a_task_file_sees_its_own_group_and_curves_are_written(tra
 
 def test_the_time_limit_ends_it(train):
     assert train("Reacher", "--minutes", 0.001, "--steps", "1e12", *TINY)["steps"] < 1e5
+
+
+@pytest.mark.parametrize(
+    ("task", "action", "std"),
+    [
+        ("Quadruped-v0", {"clip": 100}, 0.5),
+        ("Quadruped-v0", {"clip": 0.5}, 0.25),
+        ("Pusher-v5", {}, 1),
+    ],
+)
+def test_exploration_suits_the_actions_that_a_task_expects(task, action, std):
+    keywords = {"config": {"action": action}} if action else {}
+    make = functools.partial(make_envs, f"abreast/{task}", **keywords)
+    spread = Trainer(make, Settings(num_envs=1), 0).agent.log_std.exp()
+    np.testing.assert_allclose(spread, std, rtol=1e-6)
+
+
+def test_the_evaluation_is_sized_for_one_machine_however_many_collect(tmp_path, monkeypatch):
+    collect = Collector.collect
+
+    def on_ten_actors(collector, policy):  # Each needs 2.5 s for an episode of one robot.
+        return remote._joined([collect(collector, policy)._replace(seconds=0.1)] * 10)
+
+    monkeypatch.setattr(Collector, "collect", on_ten_actors)
+    make = functools.partial(make_envs, "abreast/Reacher-v5")
+    trainer = Trainer(make, Settings(num_envs=1, horizon=2), 0)
+    budget = run.Budget(time.monotonic(), 20.5 * 2.5 / run._EVALUATION_SHARE, 1)
+    assert run.run(trainer, budget, tmp_path / "p", Progress(None))["episodes"] == 20
+
+
+def test_pytorch_keeps_to_a_containers_share_of_the_cpus(train, monkeypatch):
+    monkeypatch.setattr(train_command, "_CPU_QUOTA", Path("cpu.max"))
+    monkeypatch.setattr(train_command.os, "sched_getaffinity", lambda _: range(64))
+    for quota, threads in [("max 100000", 3), ("150000 100000", 2)]:
+        Path("cpu.max").write_text(quota)
+        torch.set_num_threads(3)
+        assert main(["train", "Reacher", "--steps", "1", *TINY]) == 0
+        assert torch.get_num_threads() == threads
+
+
+def test_an_update_that_goes_wrong_spares_the_checkpoint(train, monkeypatch):
+    def spoil(learner, batch):
+        learner.agent.actor.state.fill_(math.nan)
+        return {}
+
+    shutil.copy(SAMPLE, "p.checkpoint")
+    monkeypatch.setattr(Learner, "update", spoil)
+    train("InvertedPendulum", "--steps", 1, "-o", "p", "--resume", status=2)
+    assert Path("p.checkpoint").read_bytes() == SAMPLE.read_bytes()
 
 
 def test_a_stored_checkpoint_resumes_whole(train):
