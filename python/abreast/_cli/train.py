@@ -62,6 +62,8 @@ def execute(options: argparse.Namespace) -> None:
     task_name = gym.spec(env_id).name
     output = options.output or Path(f"{Path(keywords.get('config', task_name)).stem}.safetensors")
     _check_writable(output)
+    if "config" in keywords and output.exists() and output.samefile(keywords["config"]):
+        raise ValueError(f"{output} is the task file; -o takes a name for the policy")
     changes = options.set + ([f"num_envs={options.num_envs}"] if options.num_envs else [])
     settings = preset(task_name).changed(changes)
     if options.ray_actors and not options.ray:

@@ -67,7 +67,7 @@ def run(trainer: Trainer, budget: Budget, output: Path, progress: Progress) -> d
         trainer.checkpoint().write(checkpoint_path(output))
         policy.save(output)
 
-    first_step, next_save = trainer.steps, _SECONDS_BETWEEN_SAVES
+    first_step, next_save, episodes = trainer.steps, _SECONDS_BETWEEN_SAVES, 0
     with _deferred_stop() as stop:
         while True:
             before = budget.elapsed()
@@ -82,8 +82,10 @@ def run(trainer: Trainer, budget: Budget, output: Path, progress: Progress) -> d
             progress.show(done, now, trainer.steps, figures)
 
             episode_seconds = episode_limit(trainer.envs) * trainer.step_seconds
-            affordable = _EVALUATION_SHARE * budget.seconds / episode_seconds
-            episodes = int(min(max(affordable, _EPISODES[0]), _EPISODES[1]))
+            if not episodes:
+                affordable = _EVALUATION_SHARE * budget.seconds / episode_seconds
+                episodes = int(min(max(affordable, _EPISODES[0]), _EPISODES[1]))
+                trainer.evaluation_envs(episodes)  # Now, before anyone edits the task's files.
             reserve = 2 * (now - before + episodes * episode_seconds) + _LEAVING_SECONDS
             if stop.is_set() or steps >= budget.steps or now + reserve >= budget.seconds:
                 break

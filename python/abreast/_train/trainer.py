@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable
 from typing import Any
@@ -58,6 +59,7 @@ class Trainer:
     ) -> None:
         self._make, self.settings, self._seed = make, settings, seed
         self.envs = envs = make(settings.num_envs)
+        self.evaluation_envs = functools.lru_cache(1)(make)
         self.steps = self.iterations = 0
         self.step_seconds = 0.0  # of one robot, with no help from other machines
         self._collector: Collector | RemoteCollector | None = None
@@ -123,7 +125,8 @@ class Trainer:
         return self.policy()._with_training(facts)
 
     def evaluate(self, episodes: int) -> dict[str, float]:
-        return evaluate(self._make(episodes), self.policy(), seed_of(self._seed, _EVALUATING))
+        envs = self.evaluation_envs(episodes)
+        return evaluate(envs, self.policy(), seed_of(self._seed, _EVALUATING))
 
     def checkpoint(self) -> Checkpoint:
         tensors = {"actor": self.agent.actor.state, "critic": self.agent.critic.state}

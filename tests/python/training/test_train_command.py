@@ -76,6 +76,20 @@ def test_the_critic_of_a_task_file_sees_its_own_group_and_curves_are_written(tra
     assert [point.step for point in curve] == [192, 384, 576]
 
 
+def test_a_task_file_is_never_overwritten_and_may_be_edited_during_a_run(train, monkeypatch):
+    monkeypatch.setattr(run, "_EPISODES", (2, 2))
+    robot = Path(abreast.__file__).parent / "_locomotion" / "quadruped.xml"
+    assert main(["init", str(robot), "-o", "dog.toml"]) == 0
+    assert "is the task file" in train("dog.toml", "--steps", 1, "-o", "./dog.toml", status=2)
+
+    def edit(progress, done, *_):
+        if done >= 1:
+            Path("dog.toml").write_text("[half a thought")
+
+    monkeypatch.setattr(Progress, "show", edit)
+    assert train("dog.toml", "--steps", 400, *TINY)["episodes"] == 2
+
+
 def test_the_time_limit_ends_it(train):
     assert train("Reacher", "--minutes", 0.001, "--steps", "1e12", *TINY)["steps"] < 1e5
 
