@@ -11,8 +11,12 @@ def make_config() -> PPOConfig:
     config = (
         PPOConfig()
         .env_runners(num_env_runners=1)
-        .rl_module(model_config=DefaultModelConfig(fcnet_hiddens=[32, 32], free_log_std=True))
-        .training(train_batch_size_per_learner=2048, minibatch_size=512, num_epochs=5, lr=5e-3)
+        .rl_module(
+            model_config=DefaultModelConfig(
+                fcnet_hiddens=[32, 32], free_log_std=True, vf_share_layers=False
+            )
+        )
+        .training(train_batch_size_per_learner=2048, minibatch_size=512, num_epochs=5, lr=3e-3)
         .training(lambda_=0.95, vf_clip_param=1e4, use_kl_loss=False)
         .debugging(seed=0)
     )
@@ -30,4 +34,4 @@ def train(algorithm: Algorithm, goal: float) -> float:
 
 if __name__ == "__main__":
     with local_ray_cluster(num_cpus=2):
-        train(make_config().build_algo(), goal=200)
+        train(make_config().build_algo(), goal=100)

@@ -83,7 +83,7 @@ def test_rllib_learns_on_a_cluster_that_others_can_join(monkeypatch, tmp_path):
         check_a_runners_episodes_end_where_they_should()
         algorithm = example["make_config"]().build_algo()
         check_the_runner_holds_one_native_batch(algorithm)
-        assert example["train"](algorithm, goal=30) >= 30
+        assert example["train"](algorithm, goal=100) >= 100
         algorithm.stop()
     assert all(os.environ.get(name) == outside.get(name) for name in _ray.ENVIRONMENT)
 
