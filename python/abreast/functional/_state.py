@@ -44,7 +44,7 @@ class State:
     """
 
     rng: NDArray[np.uint64]
-    """Each environment's random stream: a key and a counter."""
+    """Each environment's random stream: a key and a counter. The constructor also takes a seed."""
     qp: QP
     info: Mapping[str, Any] = field(default_factory=dict)
     obs: Any = None
@@ -59,6 +59,8 @@ class State:
     _rest: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.rng, int | np.integer) and isinstance(self.qp, QP):
+            vars(self)["rng"] = _random.streams(self.rng, self.qp.qpos.shape[:-1])
         shape = np.shape(self.rng)[:-1]
         vars(self).update({k: _checked(k, value, shape) for k, value in vars(self).items()})
 

@@ -117,6 +117,13 @@ def test_a_task_written_as_for_brax_has_positional_fields_and_one_batch_size():
         State(state.rng, state.qp)
 
 
+def test_a_state_can_be_made_from_a_seed_outside_any_wrapping():
+    state = Hopper(batch_size=3).reset(0)
+    made = State(7, state.qp, obs=state.obs)
+    assert made.shape == (3,) and np.array_equal(made.rng, state[0].tile(3, seed=7).rng)
+    assert State(np.int64(7), state[0].qp, obs=0).shape == ()
+
+
 def test_draws_have_their_distributions_and_never_repeat():
     random = Env.random(Hopper(batch_size=2000).reset(0).rng)
     uniform, normal = random.uniform([0, 2], [1, 6]), random.normal(1, 3, (5, 2))
