@@ -30,7 +30,9 @@ LoopRecord run_loop(abreast::Controller& controller, Driver& driver, std::array<
 
     faults_in_a_row = good ? 0 : faults_in_a_row + 1;
     record.gave_up = faults_in_a_row > kMostFaultsInARow;
-    if (record.gave_up) controller.reset();  // Its commands then only damp.
+    // A drive keeps to its last command, which must not be a torque or a stride. After a reset,
+    // commands only damp.
+    if (record.gave_up || record.latencies.size() + 1 == ticks) controller.reset();
     driver.write(controller.commands());
 
     record.latencies.push_back(latency.count());

@@ -11,6 +11,6 @@ struct LoopRecord {
   bool gave_up = false;
 };
 
-// `command` is forward and left in m/s, and turning in rad/s.
+// `command` is forward and left in m/s, and turning in rad/s. It leaves the motors damping.
 LoopRecord run_loop(abreast::Controller& controller, Driver& driver, std::array<double, 3> command,
                     std::size_t ticks);
