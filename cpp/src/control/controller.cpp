@@ -15,7 +15,8 @@ const ControlSettings& settings_for_robot(const Policy& policy) {
   if (!control) {
     throw std::invalid_argument(
         "this policy does not say how readings become its observation: only a policy of a "
-        "locomotion task runs in a Controller");
+        "locomotion task, trained or converted with its environment in the same process, runs in "
+        "a Controller");
   }
   std::string stages;
   for (const std::string& stage : policy.simulation_only_stages())

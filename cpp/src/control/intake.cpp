@@ -6,6 +6,8 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "control/geometry.h"
+
 namespace abreast::control {
 namespace {
 
@@ -13,6 +15,8 @@ namespace {
 constexpr double kLargestReading = 1e9;
 // Of a quaternion's squared length. An IMU that has not started gives all zeros.
 constexpr double kUnitTolerance = 0.1;
+// Closer than this it is left alone, so that readings from training keep their bits.
+constexpr double kRoundingTolerance = 1e-5;
 
 std::string listed(const std::vector<std::string>& names) {
   std::string text;
@@ -78,7 +82,10 @@ TickStatus Intake::Channel::take(std::span<const double> given) noexcept {
   }
   if (sensor->reading != &Readings::orientation) return TickStatus::kOk;
   const double squared = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
-  return std::abs(squared - 1) <= kUnitTolerance ? TickStatus::kOk : TickStatus::kBadReading;
+  if (std::abs(squared - 1) > kUnitTolerance) return TickStatus::kBadReading;
+  if (std::abs(squared - 1) > kRoundingTolerance)
+    std::ranges::copy(normalized(rotation_at(values.data())), values.begin());
+  return TickStatus::kOk;
 }
 
 TickStatus Intake::take(const Readings& given, bool only_encoders, Readings& taken) noexcept {

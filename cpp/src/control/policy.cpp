@@ -72,6 +72,24 @@ struct Bounds {
   std::vector<float> low, high;
 };
 
+// A file has no infinity: a limit is stored as kUnlimited, and nothing else may be infinite.
+void make_storable(ControlSettings& control) {
+  const auto limit = [](double& value) { value = std::clamp(value, -kUnlimited, kUnlimited); };
+  limit(control.action_clip);
+  for (TermSettings& term : control.terms) limit(term.clip);
+  for (JointControl& joint : control.joints) {
+    for (double* value : {&joint.effort_limit, &joint.speed_limit, &joint.low, &joint.high})
+      limit(*value);
+    require(std::isfinite(joint.stiffness) && std::isfinite(joint.damping),
+            "joint '" + joint.name + "' needs finite gains");
+  }
+  for (const double value :
+       {control.contact_force, control.filter_gain, control.filter_bias_gain}) {
+    require(value >= 0 && std::isfinite(value),
+            "the contact force and the filter's gains must be finite and not negative");
+  }
+}
+
 void check_control(const PolicySettings& settings, const ControlSettings& control) {
   const std::size_t joints = ActionStage(control).size(), observed = Observer(control).size();
   require(control.period == settings.period, "the policy's period is not that of its control");
@@ -99,7 +117,10 @@ PolicySettings checked(PolicySettings settings) {
   require(settings.period >= 0 && std::isfinite(settings.period) && settings.action_repeat >= 1,
           "the period must be finite and not negative, and action_repeat at least 1");
   settings.observation_clip = std::min(settings.observation_clip, kUnlimited);
-  if (settings.control) check_control(settings, *settings.control);
+  if (settings.control) {
+    make_storable(*settings.control);
+    check_control(settings, *settings.control);
+  }
   return settings;
 }
 

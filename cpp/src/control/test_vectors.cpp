@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "control/geometry.h"
 #include "control/intake.h"
 
 namespace abreast::control {
@@ -102,7 +103,8 @@ Json ordinary_readings(const ControlSettings& settings) {
           values[i] += settings.joints[i].default_position;
         if (sensor.reading == &Readings::foot_forces) values[i] = 256 * std::max(0.0, values[i]);
       }
-      if (sensor.reading == &Readings::orientation) values[0] = 1;
+      if (sensor.reading == &Readings::orientation)
+        std::ranges::copy(normalized({1, values[1], values[2], values[3]}), values.begin());
       if (sensor.reading == &Readings::acceleration) values[2] += 9.75;
       tick[sensor.name] = values;
     }

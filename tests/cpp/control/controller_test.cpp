@@ -67,6 +67,41 @@ TEST(a_fault_leaves_no_trace) {
   }
 }
 
+TEST(an_orientation_is_normalised_unless_it_is_far_from_unit_length) {
+  const auto gravity = [](double length, TickStatus expected) {
+    Controller controller = small_controller();
+    Frame frame(0);
+    frame.orientation = {0.6 * length, 0.8 * length, 0, 0};
+    CHECK(controller.tick(frame.readings()) == expected);
+    return std::array{controller.observation()[4], controller.observation()[5]};
+  };
+  for (const double length : {1.0, -1.0, 0.96, 1.001, 1.04}) {
+    const auto [y, z] = gravity(length, TickStatus::kOk);
+    CHECK(std::abs(y + 0.96) < 1e-6 && std::abs(z - 0.28) < 1e-6);
+  }
+  for (const double length : {0.0, 0.9, 1.1}) gravity(length, TickStatus::kBadReading);
+}
+
+TEST(infinite_limits_survive_a_file_and_infinite_gains_are_refused) {
+  const Policy usual = small_policy();
+  const auto changed = [&](void (*change)(ControlSettings&)) {
+    PolicySettings settings = usual.settings();
+    if (settings.control) change(*settings.control);
+    return Policy(settings, usual.weights());
+  };
+  const Policy unlimited = changed([](ControlSettings& control) {
+    JointControl& joint = control.joints[0];
+    control.action_clip = control.terms[0].clip = INFINITY;
+    joint.effort_limit = joint.speed_limit = joint.high = INFINITY;
+    joint.low = -INFINITY;
+  });
+  CHECK(Policy::from_bytes(unlimited.to_bytes()).to_bytes() == unlimited.to_bytes());
+  CHECK_THROWS(std::invalid_argument, "'pitch' needs finite gains",
+               changed([](ControlSettings& control) { control.joints[1].stiffness = INFINITY; }));
+  CHECK_THROWS(std::invalid_argument, "filter's gains",
+               changed([](ControlSettings& control) { control.filter_gain = -1; }));
+}
+
 TEST(a_reset_forgets_everything_and_only_damps) {
   Controller used = small_controller(), fresh = small_controller();
   for (int tick = 0; tick < 5; ++tick) used.tick(Frame(tick).readings());
