@@ -5,6 +5,8 @@ The suite was designed by the authors of HumanCompatibleAI's seals (Gleave, Frei
 here have their names and arguments, and the ids are theirs under `abreast-seals/`.
 """
 
+# Not in __all__, where `mujoco` would hide the package of that name.
+from abreast.seals import atari, base_envs, classic_control, diagnostics, mujoco, util  # noqa: F401
 from abreast.seals._atari import make_atari_env
 from abreast.seals._classic import FixedHorizonCartPole, mountain_car
 from abreast.seals._episode_wrappers import (

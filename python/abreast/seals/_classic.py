@@ -24,6 +24,15 @@ from abreast.seals._classic_display import RENDER_MODES, ClassicDisplay
 _LARGEST = float(np.finfo(np.float32).max)
 
 
+def _constant(value: float) -> Any:
+    """One of Gymnasium's attributes. It is compiled into the task, so assigning to it must fail."""
+
+    def refuse(self: object, new: object) -> None:
+        raise AttributeError("this task's constants cannot be changed")
+
+    return property(lambda self: value, refuse)
+
+
 class _Classic(NativeTask):
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
     _obs_dtype = np.float32
@@ -119,11 +128,19 @@ class _CartPole(_Classic):
     _low = tuple(-bound for bound in _high)
     _usual_starts = (-0.05, 0.05)
 
+    gravity, force_mag, tau = _constant(9.8), _constant(10.0), _constant(0.02)
+    masscart, masspole, total_mass = _constant(1.0), _constant(0.1), _constant(1.1)
+    length, polemass_length = _constant(0.5), _constant(0.05)
+    x_threshold, theta_threshold_radians = _constant(2.4), _constant(12 * np.pi / 180)
+
 
 class _MountainCar(_Classic):
     _name, _file = "MountainCar", "mountain_car.xml"
     _low, _high = (-1.2, -0.07), (0.6, 0.07)
     _usual_starts = (-0.6, -0.4)
+
+    gravity, force, max_speed = _constant(0.0025), _constant(0.001), _constant(0.07)
+    min_position, goal_position, max_position = _constant(-1.2), _constant(0.5), _constant(0.6)
 
     def _describe(self, task: str, xml_file: Any, settings: dict[str, Any]) -> dict[str, Any]:
         if (fixed := settings.pop("absorb_obs", None)) is not None:

@@ -111,6 +111,11 @@ class AutoResetWrapper(_Endless):
         if self._is_vector and discard_terminal_observation:
             _batches.require_restart(env, type(self).__name__)
 
+    @property
+    def previous_done(self) -> Any:
+        """Whether the next step only resets. A batch has a flag for each environment."""
+        return copy.copy(self._over)
+
     def _step_one(self, action: Any) -> tuple[Any, Any, Info]:
         if self._over:
             obs, reset_info = self.reset()
@@ -159,13 +164,21 @@ class AbsorbAfterDoneWrapper(_Endless):
 
     Those steps show `absorb_obs`, which gives all episodes one absorbing state. By default they
     repeat the episode's last observation, which the environment is known to be able to produce.
+    In a `Box` of floats, `absorb_obs` may lie beyond the bounds, where no real state can be.
     """
 
     def __init__(self, env: Any, absorb_reward: float = 0.0, absorb_obs: Any = None) -> None:
         super().__init__(env, absorb_reward=absorb_reward, absorb_obs=absorb_obs)
         self.absorb_reward = number("absorb_reward", absorb_reward)
         space: spaces.Space[Any] = self._inner_space("observation_space")
+        if isinstance(space, spaces.Box) and np.dtype(space.dtype).kind == "f":
+            space = spaces.Box(-np.inf, np.inf, space.shape, np.dtype(space.dtype).type)
         self._fixed = None if absorb_obs is None else member("absorb_obs", absorb_obs, space)
+
+    @property
+    def at_absorb_state(self) -> Any:
+        """Whether the episode is over. A batch has a flag for each environment."""
+        return copy.copy(self._over)
 
     def _step_one(self, action: Any) -> tuple[Any, Any, Info]:
         if self._over:

@@ -16,7 +16,7 @@ from abreast.seals._pomdp import ResettableMDP, ResettablePOMDP
 from abreast.seals._tabular import Index, TabularModelPOMDP, empty_transitions
 
 # Right, down, left, up and stay, as (x, y).
-_MOVES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (0, 0)], np.int8)
+MOVES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (0, 0)], np.int8)
 # Up and left, up and right, down and left, down and right, as (row, column).
 _DIAGONALS = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 _MOST_CELLS_DRAWN = 101  # along a side
@@ -87,7 +87,7 @@ class NoisyObsEnv(ResettablePOMDP[NDArray[np.int64], NDArray[np.float32], Index]
         self._size = size = whole_number("size", size, 1, 2**24)
         self._noise_length = whole_number("noise_length", noise_length, 0, 2**24)
         self.state_space = spaces.MultiDiscrete([size, size])
-        self.action_space = spaces.Discrete(len(_MOVES))
+        self.action_space = spaces.Discrete(len(MOVES))
         high = np.full(2 + self._noise_length, np.inf, np.float32)
         low = -high
         low[:2], high[:2] = 0, size - 1
@@ -98,7 +98,7 @@ class NoisyObsEnv(ResettablePOMDP[NDArray[np.int64], NDArray[np.float32], Index]
         return np.array([right, bottom], np.int64) * (self._size - 1)
 
     def transition(self, state: NDArray[np.int64], action: Index) -> NDArray[np.int64]:
-        moved: NDArray[np.int64] = state + _MOVES[action]
+        moved: NDArray[np.int64] = state + MOVES[action]
         return moved.clip(0, self._size - 1)
 
     def reward(
@@ -130,7 +130,7 @@ class ProcGoalEnv(ResettableMDP[NDArray[np.float32], Index]):
         self._bounds = whole_number("bounds", bounds, 1, 2**22)
         self._distance = whole_number("distance", distance, 1, 2**22)
         self.state_space = spaces.Box(-np.inf, np.inf, (4,))
-        self.action_space = spaces.Discrete(len(_MOVES))
+        self.action_space = spaces.Discrete(len(MOVES))
 
     def initial_state(self) -> NDArray[np.float32]:
         agent = self.np_random.integers(-self._bounds, self._bounds, 2)
@@ -141,7 +141,7 @@ class ProcGoalEnv(ResettableMDP[NDArray[np.float32], Index]):
 
     def transition(self, state: NDArray[np.float32], action: Index) -> NDArray[np.float32]:
         moved = np.array(state, np.float32)
-        moved[:2] += _MOVES[action]
+        moved[:2] += MOVES[action]
         return moved
 
     def reward(

@@ -18,7 +18,7 @@ Observation = TypeVar("Observation")
 Action = TypeVar("Action")
 
 
-class _NoEpisodeError(gym.error.ResetNeeded, RuntimeError):
+class NoEpisodeError(gym.error.ResetNeeded, RuntimeError):
     """Gymnasium raises the first, and seals the second."""
 
 
@@ -33,8 +33,9 @@ class ResettablePOMDP(gym.Env[Observation, Action], abc.ABC, Generic[State, Obse
     metadata = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 4}  # noqa: RUF012
     state_space: spaces.Space[State]
 
-    _state: State | None = None
-    _steps: int | None = None
+    # Named as in seals, whose subclasses may use these, and any other name for their own ends.
+    _cur_state: State | None = None
+    _n_actions_taken: int | None = None
 
     def __init__(self, render_mode: str | None = None) -> None:
         modes = self.metadata["render_modes"]
@@ -70,27 +71,27 @@ class ResettablePOMDP(gym.Env[Observation, Action], abc.ABC, Generic[State, Obse
     @property
     def state(self) -> State:
         """The present state. Assign to it to go on from another."""
-        if self._innermost._state is None:
-            raise _NoEpisodeError("there is no state yet: call reset() first")
-        return self._innermost._state
+        if self._innermost._cur_state is None:
+            raise NoEpisodeError("there is no state yet: call reset() first")
+        return self._innermost._cur_state
 
     @state.setter
     def state(self, state: State) -> None:
-        self._innermost._state = member("the state", state, self.state_space)
+        self._innermost._cur_state = member("the state", state, self.state_space)
 
     @property
     def n_actions_taken(self) -> int:
         """Steps since the last reset."""
-        if self._innermost._steps is None:
-            raise _NoEpisodeError("no episode has begun: call reset() first")
-        return self._innermost._steps
+        if self._innermost._n_actions_taken is None:
+            raise NoEpisodeError("no episode has begun: call reset() first")
+        return self._innermost._n_actions_taken
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         gym.Env.reset(self._innermost, seed=seed)
         self.state = self.initial_state()
-        self._innermost._steps = 0
+        self._innermost._n_actions_taken = 0
         return self._observe(), {}
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -99,7 +100,7 @@ class ResettablePOMDP(gym.Env[Observation, Action], abc.ABC, Generic[State, Obse
         self.state = self.transition(old_state, action)
         observation = self._observe()
         reward = float(self.reward(old_state, action, self.state))
-        self._innermost._steps = steps
+        self._innermost._n_actions_taken = steps
         info = {"old_state": old_state, "new_state": copy.deepcopy(self.state)}
         return observation, reward, bool(self.terminal(self.state, steps)), False, info
 

@@ -38,9 +38,9 @@ def in_place(self, state, action):
 
 
 def keeps_counting(self, *, seed=None, options=None):
-    steps = self._steps or 0
+    steps = self._n_actions_taken or 0
     result = Walk.reset(self, seed=seed)
-    self._steps = steps % 6
+    self._n_actions_taken = steps % 6
     return result
 
 
@@ -61,7 +61,11 @@ FAULTS = [
     ),
     (testing.check_rollout_schema, with_step(lambda *step: step[:4]), "step must return"),
     (lambda env: testing.check_rollout_schema(env, max_steps=5), {}, "did not end"),
-    (testing.check_step_before_reset, {"_state": np.float32([0]), "_steps": 0}, "before any reset"),
+    (
+        testing.check_step_before_reset,
+        {"_cur_state": np.float32([0]), "_n_actions_taken": 0},
+        "before any reset",
+    ),
     (testing.check_fixed_horizon, {"terminal": lambda self, s, n: s[0] > 5}, "episode"),
     (testing.check_fixed_horizon, {"reset": keeps_counting}, "mid-episode, had 3 steps, not 6"),
     (lambda env: testing.check_fixed_horizon(env, 7), {}, "6 steps, not 7"),

@@ -1,0 +1,3 @@
+from abreast.seals._small_mdps import BranchingEnv
+
+__all__ = ["BranchingEnv"]

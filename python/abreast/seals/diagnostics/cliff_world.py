@@ -1,0 +1,3 @@
+from abreast.seals._grids import CliffWorldEnv
+
+__all__ = ["CliffWorldEnv"]

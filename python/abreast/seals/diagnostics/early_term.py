@@ -1,0 +1,3 @@
+from abreast.seals._small_mdps import EarlyTerminationEnv, EarlyTermNegEnv, EarlyTermPosEnv
+
+__all__ = ["EarlyTermNegEnv", "EarlyTermPosEnv", "EarlyTerminationEnv"]

@@ -1,0 +1,3 @@
+from abreast.seals._vector_tasks import LargestSumEnv
+
+__all__ = ["LargestSumEnv"]

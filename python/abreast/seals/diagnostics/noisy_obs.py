@@ -1,0 +1,3 @@
+from abreast.seals._grids import NoisyObsEnv
+
+__all__ = ["NoisyObsEnv"]

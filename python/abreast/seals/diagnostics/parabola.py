@@ -1,0 +1,3 @@
+from abreast.seals._vector_tasks import ParabolaEnv
+
+__all__ = ["ParabolaEnv"]

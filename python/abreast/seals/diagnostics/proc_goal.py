@@ -1,0 +1,3 @@
+from abreast.seals._grids import ProcGoalEnv
+
+__all__ = ["ProcGoalEnv"]

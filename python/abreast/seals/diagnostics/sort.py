@@ -1,0 +1,3 @@
+from abreast.seals._vector_tasks import SortEnv
+
+__all__ = ["SortEnv"]

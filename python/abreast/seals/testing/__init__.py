@@ -1,0 +1,1 @@
+"""Test helpers, where a program written for seals looks for them. New ones use abreast.testing."""
