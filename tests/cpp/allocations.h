@@ -1,6 +1,8 @@
 // Counts a test program's calls of malloc and its kin, on every thread. Include it in one file.
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstddef>
 
@@ -19,9 +21,10 @@ long allocations_in(Action action) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier, misc-definitions-in-headers)
 #ifdef ABREAST_SANITIZED
-// A sanitizer has replaced the allocator already, and calls this hook from it.
+// A sanitizer has replaced the allocator already, and calls this hook from it. It also allocates on
+// each new thread, whenever that first runs, so these builds count only the main one.
 extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) {
-  ++abreast::test::allocation_count;
+  if (gettid() == getpid()) ++abreast::test::allocation_count;
 }
 #else
 // glibc lets a program replace these, and keeps its own under other names. operator new calls them.
