@@ -2,19 +2,15 @@
 #include "abreast/locomotion.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <cstdlib>
-#include <new>
 
+#include "allocations.h"
 #include "check.h"
 #include "physics/snapshot.h"
 
 using namespace abreast;
 
 namespace {
-
-std::atomic<int> allocations = 0;
 
 LocomotionSettings randomised() {
   LocomotionSettings settings;
@@ -51,35 +47,16 @@ const double* numbers(const std::shared_ptr<const std::byte>& memory) {
 
 }  // namespace
 
-// Not inlined, or the compiler would warn that a pointer from new goes to free.
-[[gnu::noinline]] void* operator new(std::size_t bytes) {
-  ++allocations;
-  if (void* block = std::malloc(bytes)) return block;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  ++allocations;
-  const auto boundary = static_cast<std::size_t>(alignment);
-  if (void* block = std::aligned_alloc(boundary, (bytes / boundary + 1) * boundary)) return block;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
-[[gnu::noinline]] void operator delete(void* block, std::size_t) noexcept { std::free(block); }
-[[gnu::noinline]] void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
-[[gnu::noinline]] void operator delete(void* block, std::size_t, std::align_val_t) noexcept {
-  std::free(block);
-}
-
 TEST(steps_allocate_nothing_even_when_they_draw_new_robots) {
   Environment environment = make(40);
   const std::vector<float> actions(40 * 12, 0.3F);
   Transition result;
   environment.reset(result, {});
   for (int i = 0; i < 2; ++i) environment.step(actions, result);
-  const int before = allocations;
+  const long before = test::allocation_count;
   bool healthy = true;
   for (int i = 0; i < 20; ++i) healthy &= environment.step(actions, result) == Status::kOk;
-  const int during = allocations - before;
+  const long during = test::allocation_count - before;
   CHECK(healthy && during == 0);
 }
 
@@ -123,9 +100,9 @@ TEST(a_lone_observer_gives_the_tasks_bits_from_the_same_readings) {
     readings.foot_forces = all.last(4);
     readings.command = command.values();
     readings.last_action = action.values();
-    const int before = allocations;
+    const long before = test::allocation_count;
     tick % 7 == 0 ? observer.start(readings, state) : observer.update(readings, state);
-    const int during = allocations - before;
+    const long during = test::allocation_count - before;
     CHECK(during == 0);
     CHECK(std::ranges::equal(observer.observation(state),
                              std::span(numbers(result.observation), observer.size())));
