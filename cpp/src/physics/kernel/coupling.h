@@ -112,7 +112,8 @@ inline void solve_system(Workspace& w, bool with_loads, Mask crowded) {
   for (int i = 0; i < w.update_count; ++i) pass_up(w, update_row(w, i));
   if (w.update_count > 0 && any(~crowded)) couple_few(w, ~crowded, !any(crowded));
   if (any(crowded)) couple_many(w, crowded);
-  accelerate(w);
+  if (w.plan->plane_normal < 0) return accelerate(w);
+  with_plane(*w.plan, [&](auto plane) { accelerate_in_plane<decltype(plane)>(w); });
 }
 
 }  // namespace ABREAST_LANES

@@ -78,19 +78,22 @@ ABREAST_INLINE void spin_up(const Vec3& spin, Motion& velocity, Motion& drift) {
   velocity.angular += spin;
 }
 
-ABREAST_INLINE void move_hinge(Workspace& w, int i) {
-  const PlanLink& link = w.plan->links[i];
-  LinkFrame& frame = w.frames[i];
+// Sets a hinge's rotation, and returns its axis.
+ABREAST_INLINE Vec3 turn_hinge(Workspace& w, int i) {
   const SinCos angle = w.hinge_turns[i];
-  const Mat3 rest = rest_rotation(w, link);
-  frame.rotation = {rest.x * angle.cos + rest.y * angle.sin,
-                    rest.y * angle.cos - rest.x * angle.sin, rest.z};
-  w.links[i].axis = rest.z;
+  const Mat3 rest = rest_rotation(w, w.plan->links[i]);
+  w.frames[i].rotation = {rest.x * angle.cos + rest.y * angle.sin,
+                          rest.y * angle.cos - rest.x * angle.sin, rest.z};
+  return w.links[i].axis = rest.z;
+}
+
+ABREAST_INLINE void move_hinge(Workspace& w, int i) {
+  const Vec3 axis = turn_hinge(w, i);
   Motion velocity, drift;
   follow_parent(w, i, {}, velocity, drift);
-  spin_up(rest.z * w.qvel[i], velocity, drift);
-  frame.velocity = velocity;
-  frame.drift = drift;
+  spin_up(axis * w.qvel[i], velocity, drift);
+  w.frames[i].velocity = velocity;
+  w.frames[i].drift = drift;
 }
 
 // The last of the three links carries the body.
@@ -138,7 +141,9 @@ ABREAST_INLINE void weigh_link(Workspace& w, int i) {
   link.load = -inertial_wrench(mass.mass, moment, inertia, frame.velocity.angular, frame.drift);
 }
 
-inline void move_links(Workspace& w) {
+// `hinge(i)` moves and weighs a link that turns on a hinge.
+template <class Hinge>
+ABREAST_INLINE void move_links_with(Workspace& w, Hinge hinge) {
   // In a loop of their own, the sines overlap instead of each holding up its link.
   for (int i = 0; i < w.plan->nv; ++i) {
     const PlanLink& link = w.plan->links[i];
@@ -148,8 +153,10 @@ inline void move_links(Workspace& w) {
   for (int i = 0; i < w.plan->nv; ++i) {
     const PlanLink& link = w.plan->links[i];
     if (link.kind == LinkKind::kHinge) {
-      move_hinge(w, i);
-    } else if (link.kind == LinkKind::kShift) {
+      hinge(i);
+      continue;
+    }
+    if (link.kind == LinkKind::kShift) {
       move_shift(w, i);
     } else if (link.kind == LinkKind::kBall) {
       move_ball(w, i);
@@ -158,6 +165,13 @@ inline void move_links(Workspace& w) {
     }
     if (link.massive) weigh_link(w, i);
   }
+}
+
+inline void move_links_in_space(Workspace& w) {
+  move_links_with(w, [&](int i) {
+    move_hinge(w, i);
+    if (w.plan->links[i].massive) weigh_link(w, i);
+  });
 }
 
 // The links' rotations again, as quaternions with MuJoCo's signs. Only welds and readouts need

@@ -1,5 +1,6 @@
-// The backward pass of articulated.h for a robot that moves in one coordinate plane. Its joints
-// take up whatever acts out of the plane, so 9 of a subtree's 27 numbers are all that matter.
+// The passes of kinematics.h and articulated.h for a robot that moves in one coordinate plane. Its
+// joints take up whatever acts out of the plane, so 9 of a subtree's 27 numbers are all that
+// matter. Motions out of the plane are never written, and stay zero.
 #pragma once
 
 #include "physics/kernel/kinematics.h"
@@ -21,6 +22,7 @@ struct Plane {
   static ABREAST_INLINE auto& n(auto& triple) { return part<Normal>(triple); }
   static ABREAST_INLINE auto& u(auto& triple) { return part<kU>(triple); }
   static ABREAST_INLINE auto& v(auto& triple) { return part<kV>(triple); }
+  static ABREAST_INLINE Real& nn(Sym3& s) { return Normal == 0 ? s.xx : Normal == 1 ? s.yy : s.zz; }
 
   // A wrench as (torque about n, force along u, force along v).
   static ABREAST_INLINE Vec3 flatten(const Wrench& w) {
@@ -33,6 +35,54 @@ template <class Action>
 ABREAST_INLINE void with_plane(const Plan& plan, Action action) {
   if (plan.plane_normal == 0) return action(Plane<0>{});
   return plan.plane_normal == 1 ? action(Plane<1>{}) : action(Plane<2>{});
+}
+
+// In a plane no axis is swept round by another, so there is no angular drift.
+template <class P>
+ABREAST_INLINE void move_hinge_in_plane(Workspace& w, int i) {
+  const PlanLink& joint = w.plan->links[i];
+  const LinkFrame& parent = w.frames[joint.parent];
+  LinkFrame& frame = w.frames[i];
+  LinkDynamics& link = w.links[i];
+  const Vec3 axis = turn_hinge(w, i);
+  Real spin = P::n(parent.velocity.angular);
+  Vec3 velocity = parent.velocity.linear;
+  Vec3 drift = parent.drift.linear;
+  if (joint.displaced) {
+    const Vec3 offset = parent.rotation * vec3(joint.offset);
+    link.offset = offset;
+    frame.position = parent.position + offset;
+    P::u(velocity) -= spin * P::v(offset);
+    P::v(velocity) += spin * P::u(offset);
+    P::u(drift) -= square(spin) * P::u(offset);
+    P::v(drift) -= square(spin) * P::v(offset);
+  } else if (!joint.rooted) {
+    frame.position = parent.position;
+  }
+  spin += P::n(axis) * w.qvel[i];
+  P::n(frame.velocity.angular) = spin;
+  P::u(frame.velocity.linear) = P::u(velocity);
+  P::v(frame.velocity.linear) = P::v(velocity);
+  frame.drift.linear = drift;
+  if (!joint.massive) return;
+
+  // The link's own z is the plane's normal, so its inertia about that never changes.
+  const LinkParameters<Real>& body = w.parameters.links[i];
+  const Vec3 moment = frame.rotation.x * body.moment[0] + frame.rotation.y * body.moment[1];
+  P::u(link.moment) = P::u(moment);
+  P::v(link.moment) = P::v(moment);
+  P::nn(link.inertia) = body.inertia[2];
+  P::n(link.load.torque) = P::v(moment) * P::u(drift) - P::u(moment) * P::v(drift);
+  P::u(link.load.force) = square(spin) * P::u(moment) - body.mass * P::u(drift);
+  P::v(link.load.force) = square(spin) * P::v(moment) - body.mass * P::v(drift);
+  P::n(link.load.force) = P::u(link.load.torque) = P::v(link.load.torque) = 0;
+}
+
+inline void move_links(Workspace& w) {
+  if (w.plan->plane_normal < 0) return move_links_in_space(w);
+  with_plane(*w.plan, [&]<class P>(P) {
+    move_links_with(w, [&](int i) { move_hinge_in_plane<P>(w, i); });
+  });
 }
 
 ABREAST_INLINE PlanarArticulated operator+(const PlanarArticulated& a, const PlanarArticulated& b) {
@@ -58,9 +108,8 @@ void factorize_in_plane(Workspace& w, bool with_loads) {
     if (joint.leaf) subtree = {};
     if (joint.fork >= 0) subtree = subtree + w.planar_forks[joint.fork];
     if (joint.massive) {
-      const Mat3 inertia = full(link.inertia);
       const Real mass = w.parameters.links[i].mass;
-      subtree.inertia = subtree.inertia + Sym3{P::n(P::n(inertia)), mass, mass, -P::v(link.moment),
+      subtree.inertia = subtree.inertia + Sym3{P::nn(link.inertia), mass, mass, -P::v(link.moment),
                                                P::u(link.moment),   0};
       if (with_loads) subtree.load += P::flatten(link.load);
     }
@@ -92,6 +141,35 @@ void factorize_in_plane(Workspace& w, bool with_loads) {
       PlanarArticulated& fork = w.planar_forks[plan.links[joint.parent].fork];
       fork = joint.last_child ? subtree : fork + subtree;
     }
+  }
+}
+
+template <class P>
+void accelerate_in_plane(Workspace& w) {
+  const Plan& plan = *w.plan;
+  const auto flatten = [](const Motion& m) {
+    return Vec3{P::n(m.angular), P::u(m.linear), P::v(m.linear)};
+  };
+  Vec3 acceleration{};
+  for (int i = 0; i < plan.nv; ++i) {
+    const PlanLink& joint = plan.links[i];
+    LinkDynamics& link = w.links[i];
+    if (joint.parent != i - 1) acceleration = flatten(w.links[joint.parent].acceleration);
+    if (joint.displaced) {
+      acceleration.y -= acceleration.x * P::v(link.offset);
+      acceleration.z += acceleration.x * P::u(link.offset);
+    }
+    const Real qacc = link.net_force * link.inverse_mass - dot(P::flatten(link.gain), acceleration);
+    w.qacc[i] = qacc;
+    if (turns(joint)) {
+      acceleration.x += P::n(link.axis) * qacc;
+    } else {
+      acceleration.y += P::u(link.axis) * qacc;
+      acceleration.z += P::v(link.axis) * qacc;
+    }
+    P::n(link.acceleration.angular) = acceleration.x;
+    P::u(link.acceleration.linear) = acceleration.y;
+    P::v(link.acceleration.linear) = acceleration.z;
   }
 }
 
