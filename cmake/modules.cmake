@@ -28,6 +28,12 @@ set(abreast_flags_narrowfma -DABREAST_VECTOR_BYTES=16 -mavx2 -mfma)
 # GCC would clear a few vectors with a string instruction or a call, which take longer to start.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND "sse2" IN_LIST abreast_known_targets)
   set(abreast_kernel_tuning -fno-tree-loop-distribute-patterns -mstringop-strategy=vector_loop)
+  # It would also copy structs of 256-bit vectors in halves, and stall on reading them back whole.
+  # With only 16 registers, it pays to order instructions by how many they keep in use.
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+    set(abreast_tuning_avx2 -mmove-max=256 -mstore-max=256 -fschedule-insns -fsched-pressure
+        --param=sra-max-scalarization-size-Ospeed=2048)
+  endif()
 endif()
 
 # Gives `target` the flags that all of our code is compiled with. The compiler may not fuse
@@ -79,7 +85,7 @@ function(abreast_add_kernel module name)
     add_library(${kernel} OBJECT ${arg_SOURCE})
     abreast_internal_options(${kernel})
     target_compile_options(${kernel} PRIVATE ${abreast_flags_${simd}} -fno-exceptions
-                           ${abreast_kernel_tuning})
+                           ${abreast_kernel_tuning} ${abreast_tuning_${simd}})
     target_compile_definitions(${kernel} PRIVATE ABREAST_TARGET=${simd} ${arg_DEFINES})
     set_property(TARGET abreast_${module} APPEND PROPERTY abreast_kernels ${kernel})
     set_property(GLOBAL APPEND PROPERTY abreast_kernels ${kernel})

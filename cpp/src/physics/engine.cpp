@@ -47,11 +47,12 @@ int worker_count(std::optional<long long> num_threads, int blocks) {
       std::min({num_threads ? *num_threads : available_cpus(), blocks + 0LL, kMost}));
 }
 
+constexpr int kMostBlocks = 64;  // in a chunk
+
 // Small jobs balance the threads; large ones let a task fill its blocks when some environments sit
 // a step out.
 int chunk_size(int num_envs, int lanes, int workers) {
   constexpr int kJobsPerWorker = 12;
-  constexpr int kMostBlocks = 64;
   const int blocks = workers == 1 ? kMostBlocks : num_envs / (lanes * workers * kJobsPerWorker);
   return lanes * std::clamp(blocks, 1, kMostBlocks);
 }
@@ -219,6 +220,29 @@ unsigned Engine::step_once(int worker, Block block, const Readouts* readouts) no
 
 // Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How
 // the steps are split changes no bit.
+// A counting sort on the contacts that the warm start remembers. Neighbouring groups share a bit.
+void Engine::group_by_contacts(std::span<int> envs) const noexcept {
+  const auto& groups = plan().groups;
+  if (groups.size == 0 || std::ssize(envs) <= 2 * lanes()) return;
+  constexpr int kBits = 8;
+  std::array<std::uint16_t, (1U << kBits) + 1> starts{};
+  std::uint8_t patterns[kMostBlocks * kMaxLanes];
+  int unsorted[kMostBlocks * kMaxLanes];
+  std::fill_n(patterns, envs.size(), 0);
+  for (int group = 0; group < groups.size; ++group) {
+    if (groups[group].remembered == 0) continue;
+    const std::int32_t* words = arrays_.warm_start + groups[group].memory;
+    const unsigned bit = 1U << static_cast<unsigned>(group * kBits / groups.size);
+    const std::size_t width = plan().memory_size;
+    for (std::size_t i = 0; i < envs.size(); ++i)
+      patterns[i] |= words[envs[i] * width] != 0 ? bit : 0;
+  }
+  for (std::size_t i = 0; i < envs.size(); ++i) ++starts[patterns[i] + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::ranges::copy(envs, unsorted);
+  for (std::size_t i = 0; i < envs.size(); ++i) envs[starts[patterns[i]]++] = unsorted[i];
+}
+
 Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
   if (torn_) return Status::kNeedsReset;
   ++edits_;
@@ -228,8 +252,12 @@ Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
         steps, static_cast<long long>(std::clamp(0.01 / seconds_per_step_, 1.0, kMostAtOnce))));
     const Clock::time_point start = Clock::now();
     const Status status = advance(interrupted, [&](int worker, int first, int end) {
-      for_each_block(first, end, [&](Block block) {
-        if (stopped(worker)) return;
+      int order[kMostBlocks * kMaxLanes];
+      const std::span<int> envs(order, end - first);
+      std::iota(envs.begin(), envs.end(), first);
+      group_by_contacts(envs);
+      for (int at = 0; at < end - first && !stopped(worker); at += lanes()) {
+        const Block block{order + at, std::min(lanes(), end - first - at)};
         const unsigned diverged = step(worker, block, round, nullptr);
         // One that diverged was put back. Bring it up to the step that fails.
         for (int lane = 0; diverged != 0 && lane < block.count; ++lane) {
@@ -237,7 +265,7 @@ Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
             if (step(worker, {block.envs + lane, 1}, 1, nullptr) != 0) break;
           }
         }
-      });
+      }
     });
     if (status != Status::kOk) return status;
     seconds_per_step_ = std::chrono::duration<double>(Clock::now() - start).count() / round;

@@ -91,6 +91,10 @@ class Engine {
   bool stopping() const noexcept { return stop_.load(std::memory_order_relaxed); }
   int chunk() const { return chunk_; }
 
+  // Reorders up to a chunk of environments, so that those with the same links in contact are
+  // neighbours. A block pays for every contact that any of its lanes has.
+  void group_by_contacts(std::span<int> envs) const noexcept;
+
   template <class Action>
   void for_each_block(int first, int end, Action action) const {
     for_each_block(first, end, lanes(), action);

@@ -69,17 +69,12 @@ void ParameterStore::fetch(std::size_t env, Precision precision) const noexcept 
   precision == Precision::kFloat32 ? fetch_row(narrow_values_) : fetch_row(varying_values_);
 }
 
-void ParameterStore::fetch_draft(std::size_t env) const noexcept {
+ModelData& ParameterStore::open_draft(int worker, std::size_t env) noexcept {
+  Draft& draft = drafts_[worker];
   for (const auto& [name, rows] : named_) {
     const std::size_t size = rows.size() / num_envs_;
     fetch_ahead(rows.data() + env * size, size * sizeof(double));
   }
-  fetch(env, Precision::kFloat64);
-}
-
-ModelData& ParameterStore::open_draft(int worker, std::size_t env) noexcept {
-  Draft& draft = drafts_[worker];
-  fetch_draft(env);
   for (std::size_t kind = 0; kind < draft.places.size(); ++kind) {
     const auto set = named_.find(std::string_view(parameter_kinds()[kind].name));
     const std::vector<double>& nominal = draft.rows[kind];

@@ -39,8 +39,6 @@ class ParameterStore {
 
   // Says that the kernel will soon read this environment's numbers.
   void fetch(std::size_t env, Precision precision) const noexcept;
-  // Likewise for what a draft of its parameters will read and write.
-  void fetch_draft(std::size_t env) const noexcept;
 
   const double* nominal() const { return nominal_.data(); }
   void attach(BatchArrays& arrays) const;

@@ -78,6 +78,7 @@ void Episodes::equip(Worker& worker) const {
   }
   worker.scratch = task_->make_scratch(engine_->plan());
   if (worker.scratch) worker.readouts_at.probe = worker.scratch->probe;
+  worker.stepping.reserve(engine_->chunk());
   worker.viewing.reserve(engine_->chunk());
   worker.observation.resize(
       std::max(results_.size(Results::kActor), results_.size(Results::kCritic)));

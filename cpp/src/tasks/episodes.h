@@ -53,12 +53,11 @@ class Episodes {
                     InterruptCheck interrupted);
 
  private:
-  // One thread's scratch. Environments wait here until they fill a block. Which of them share one
+  // One thread's scratch. Environments wait here to be put into blocks. Which of them share one
   // changes no result, so those that sit a step out cost no lane.
   struct alignas(kAlignment) Worker {
     int index = 0;
-    int stepping[kMaxLanes] = {};
-    int stepping_count = 0;
+    std::vector<int> stepping;
     std::vector<int> viewing;  // their state was just set, and is not reported yet
     Readouts readouts_at{};
     std::unique_ptr<Scratch> scratch;
@@ -117,7 +116,8 @@ class Episodes {
   void read_record(const Worker& worker, int env, std::span<const std::byte> record);
 
   void step_queued(Worker& worker);
-  void fetch_for_next_block(int env);
+  void step_block(Worker& worker, int first);
+  void fetch_for_next_block(const Worker& worker, int place);
   unsigned simulate(Worker& worker, Block block);
   bool score(Worker& worker, const Robot& robot, int env, double* info, bool first);
   void conclude(Worker& worker, const Robot& robot, int env, double* info);

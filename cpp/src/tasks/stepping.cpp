@@ -1,6 +1,5 @@
 // One step of every episode: act, simulate, score, and end or restart.
 #include <cmath>
-#include <utility>
 
 #include "tasks/episodes.h"
 
@@ -23,8 +22,7 @@ Status Episodes::step(std::span<const Action> actions, Transition& result,
     double* row = task_->action_bounds.empty() ? engine_->state().row(BatchState::kCtrl, env)
                                                : memory_of(env);
     std::copy_n(actions.data() + env * width, width, row);
-    worker.stepping[worker.stepping_count++] = env;
-    if (worker.stepping_count == engine_->lanes()) step_queued(worker);
+    worker.stepping.push_back(env);
   });
 }
 
@@ -63,26 +61,30 @@ bool Episodes::score(Worker& worker, const Robot& robot, int env, double* info, 
 }
 
 // Scoring waits for little memory, and so leaves time to fetch what the next block will need.
-void Episodes::fetch_for_next_block(int env) {
-  const int later = env + engine_->lanes();
-  if (later >= engine_->num_envs()) return;
+void Episodes::fetch_for_next_block(const Worker& worker, int place) {
+  if (place + engine_->lanes() >= std::ssize(worker.stepping)) return;
+  const int later = worker.stepping[place + engine_->lanes()];
   engine_->parameters().fetch(later, options_.simulator.precision);
   fetch_ahead(memory_of(later), task_->memory_size * sizeof(double));
   results_.fetch_observation(later);
-  // Another thread may be working on an environment beyond this job.
-  if (later / engine_->chunk() == env / engine_->chunk() && progress_[later].over != 0) {
-    engine_->parameters().fetch_draft(later);
-  }
 }
 
 void Episodes::step_queued(Worker& worker) {
-  int* envs = worker.stepping;
+  engine_->group_by_contacts(worker.stepping);
+  const int total = static_cast<int>(worker.stepping.size());
+  for (int first = 0; first < total && !engine_->stopping(); first += engine_->lanes())
+    step_block(worker, first);
+  worker.stepping.clear();
+}
+
+void Episodes::step_block(Worker& worker, int first) {
+  int* envs = worker.stepping.data() + first;
+  int count = std::min(engine_->lanes(), static_cast<int>(worker.stepping.size()) - first);
   double* infos[kMaxLanes];
   for (int lane = 0; lane < kMaxLanes; ++lane)
     infos[lane] = worker.step_infos.data() + lane * results_.info_size();
   int diverged[kMaxLanes];
   int diverged_count = 0;
-  int count = std::exchange(worker.stepping_count, 0);
   for (int repeat = 1; count > 0; ++repeat) {
     const unsigned failed = simulate(worker, {envs, count});
     if (engine_->stopping()) return;
@@ -90,7 +92,7 @@ void Episodes::step_queued(Worker& worker) {
     for (int lane = 0; lane < count; ++lane) {
       const int env = envs[lane];
       const Robot moved = robot(worker, lane, env);
-      if (task_->is_bulky) fetch_for_next_block(env);
+      if (task_->is_bulky) fetch_for_next_block(worker, first + lane);
       if ((failed & lane_bit(lane)) != 0 || !score(worker, moved, env, infos[lane], repeat == 1)) {
         diverged[diverged_count++] = env;
       } else if (repeat == options_.action_repeat || results_.flag(Results::kTerminated, env) ||

@@ -165,7 +165,8 @@ inline void add_applied_wrenches(Workspace& w) {
 inline void compute_forces(Workspace& w) {
   const Plan& plan = *w.plan;
   if (plan.gravcomp) compensate_gravity(w);
-  actuate(w);
+  if (!w.motors_only || !w.actuated) actuate(w);
+  w.actuated = true;
   for (int i = 0; i < plan.nv; ++i) {
     Real force = w.qfrc_actuator[i];
     if (plan.gravcomp) force += w.qfrc_gravcomp[i];

@@ -80,9 +80,8 @@ ABREAST_INLINE void move_hinge_in_plane(Workspace& w, int i) {
 
 inline void move_links(Workspace& w) {
   if (w.plan->plane_normal < 0) return move_links_in_space(w);
-  with_plane(*w.plan, [&]<class P>(P) {
-    move_links_with(w, [&](int i) { move_hinge_in_plane<P>(w, i); });
-  });
+  with_plane(*w.plan,
+             [&]<class P>(P) { move_links_with(w, [&](int i) { move_hinge_in_plane<P>(w, i); }); });
 }
 
 ABREAST_INLINE PlanarArticulated operator+(const PlanarArticulated& a, const PlanarArticulated& b) {

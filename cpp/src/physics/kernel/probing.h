@@ -84,6 +84,7 @@ inline bool begin_probed_step(Workspace& w, const Probe& probe, const BatchArray
     const double* ctrl = taken == 1 ? probe.early_ctrl[row]
                                     : batch.ctrl + static_cast<std::size_t>(block.envs[lane]) * nu;
     for (int i = 0; i < nu; ++i) lanes_of(w.ctrl[i])[lane] = ctrl[i];
+    w.actuated = false;
   }
   return samples;
 }

@@ -70,10 +70,15 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
   }
 
   for (int i = 0; i < plan.nq; ++i) w.qpos[i] = narrow(w.wide_qpos[i]);
+  Real feedback = 0;
   for (int i = 0; i < plan.nu; ++i) {
+    const ActuatorParameters<Real>& law = w.parameters.actuators[i];
+    feedback += abs(law.gain[1]) + abs(law.gain[2]) + abs(law.bias[1]) + abs(law.bias[2]);
     const PlanRange& range = plan.actuators[i].ctrl;
     if (range.limited) w.ctrl[i] = clamp(w.ctrl[i], range.low, range.high);
   }
+  w.motors_only = !plan.gravcomp && !any(feedback > 0);
+  w.actuated = false;
   w.faults = Int{};
   w.too_stiff = Mask{};
   w.lane_count = block.count;

@@ -100,6 +100,8 @@ struct Workspace {
   Real* qfrc_applied;
   Real* xfrc_applied;
   bool has_qfrc_applied, has_xfrc_applied;
+  bool motors_only;  // no actuator's force depends on the state
+  bool actuated;     // qfrc_actuator is for the present ctrl
   Wide* mocap_pos;
   Real* mocap_quat;
   Int* memory;
