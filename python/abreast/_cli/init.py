@@ -12,6 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from abreast._cli import common
+from abreast._files import write_whole
 from abreast._locomotion.completion import CompleteTask
 from abreast._locomotion.task_file import TaskFile
 from abreast._locomotion.writing import task_text
@@ -66,7 +67,7 @@ def execute(options: argparse.Namespace) -> None:
     }
     robot["file"] = _seen_from(output, robot["file"])
     robot["package_dirs"] = {k: _seen_from(output, v) for k, v in robot["package_dirs"].items()}
-    _write(output, task_text(task))
+    write_whole(output, task_text(task).encode())
     print(json.dumps(figures) if options.json else _describe(figures))
 
 
@@ -75,16 +76,6 @@ def _seen_from(output: Path, path: str) -> str:
     place = Path(path).parent.resolve() / Path(path).name
     relative = Path(os.path.relpath(place, output.absolute().parent.resolve()))
     return (relative if relative.parts.count("..") <= 2 else place).as_posix()
-
-
-def _write(output: Path, text: str) -> None:
-    """A write that fails leaves an earlier file whole."""
-    draft = output.with_name(f".{output.name}.{os.getpid()}")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(output)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _make_it_stand(task: CompleteTask, seed: int) -> tuple[float, float]:

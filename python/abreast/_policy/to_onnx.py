@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import math
 import os
-import secrets
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from abreast._extras import require
+from abreast._files import write_whole
 from abreast._policy import comparing
 from abreast._policy.layers import Layer
 
@@ -55,18 +54,7 @@ class _Graph:
 def export(policy: Policy, path: str | os.PathLike[str]) -> None:
     data = _model(policy).SerializeToString()
     _check(policy, data)
-    target = Path(path)
-    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(target)) from None
-    finally:
-        partial.unlink(missing_ok=True)
+    write_whole(path, data)
 
 
 def _model(policy: Policy) -> Any:

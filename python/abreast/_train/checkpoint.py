@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
+
+from abreast._files import write_whole
 
 VERSION = 1
 _KEY = "abreast.checkpoint"
@@ -22,15 +23,7 @@ class Checkpoint(NamedTuple):
     def write(self, path: Path) -> None:
         """An earlier file stays whole until the new one is."""
         data = save(self.tensors, {_KEY: json.dumps({"version": VERSION, **self.facts})})
-        partial = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(path, data)
 
     @classmethod
     def read(cls, path: Path) -> Checkpoint:
