@@ -17,6 +17,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(${name} PRIVATE abreast::abreast abreast_test_main)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_libraries(buffers_eigen_test PRIVATE Eigen3::Eigen)
 
 get_property(kernels GLOBAL PROPERTY abreast_kernels)
 foreach(kernel IN LISTS kernels)
