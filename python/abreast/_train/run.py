@@ -17,7 +17,7 @@ from abreast._train.trainer import Trainer
 _SECONDS_BETWEEN_SAVES = 30.0
 _EPISODES = (16, 256)  # the fewest and the most that the result is measured over
 _EVALUATION_SHARE = 0.03  # of the time
-_LEAVING_SECONDS = 1.0  # to save, and for Python to unload PyTorch
+_LEAVING_SECONDS = 1.5  # to save, and for Python itself to start and to unload PyTorch
 
 
 class Budget(NamedTuple):

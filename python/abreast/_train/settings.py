@@ -76,14 +76,17 @@ _LEGGED = Settings(
     num_envs=512, horizon=24, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu",
     discount=0.97, entropy=0.003,
 )  # fmt: skip
+_UPRIGHT = Settings(num_envs=128, epochs=3, minibatches=4, target_kl=0.03, learning_rate=2e-3)
+_WIDE = dataclasses.replace(_UPRIGHT, actor=(128, 128), critic=(128, 128))
 _PRESETS = {
     "Ant": Settings(epochs=3, actor=(128, 64), critic=(128, 64), initial_std=0.3, discount=0.98),
     "HalfCheetah": Settings(
         num_envs=128, epochs=3, minibatches=4, discount=0.985, gae_lambda=0.92, target_kl=0.05,
         learning_rate=3e-3, initial_std=0.4,
     ),
-    "Humanoid": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
-    "HumanoidStandup": Settings(epochs=3, actor=(128, 128), critic=(128, 128)),
+    "Hopper": _UPRIGHT,
+    "Humanoid": _WIDE,
+    "HumanoidStandup": _WIDE,
     "InvertedDoublePendulum": Settings(num_envs=256),
     "InvertedPendulum": Settings(num_envs=128),
     "Locomotion": _LEGGED,
@@ -92,6 +95,7 @@ _PRESETS = {
     "Reacher": Settings(discount=0.95),
     # A stroke pays off only much later.
     "Swimmer": Settings(num_envs=64, horizon=250, discount=0.9995, gae_lambda=0.98),
+    "Walker2d": _UPRIGHT,
 }  # fmt: skip
 
 
