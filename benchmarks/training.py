@@ -21,6 +21,7 @@ import numpy as np
 import torch
 
 import abreast
+from abreast._accuracy import quiet_mujoco
 from abreast._cli import common, main
 from abreast._train.evaluation import evaluate
 from abreast._train.settings import preset
@@ -29,20 +30,22 @@ from training_peer import PEERS, train_peer
 
 # By name: the task, the seed and the seconds.
 RUNS = {
-    "HalfCheetah-0": ("HalfCheetah", 0, 60),
-    "HalfCheetah-1": ("HalfCheetah", 1, 60),
-    "HalfCheetah-2": ("HalfCheetah", 2, 60),
-    "Ant-0": ("Ant", 0, 240),
-    "Quadruped-0": ("Quadruped", 0, 600),
-    "Go2-0": ("Go2", 0, 600),
+    "HalfCheetah-0": ("HalfCheetah", 0, 20),
+    "HalfCheetah-1": ("HalfCheetah", 1, 20),
+    "HalfCheetah-2": ("HalfCheetah", 2, 20),
+    "Ant-0": ("Ant", 0, 100),
+    "Quadruped-0": ("Quadruped", 0, 120),
+    "Go2-0": ("Go2", 0, 150),
 }
 GOAL = 3000
 GO2 = "cmeel.prefix/share/example-robot-data/robots/go2_description/urdf/go2.urdf"
 
 
-def train(task: str, seed: int, seconds: float, policy_file: Path) -> dict[str, Any]:
+def train(name: str, folder: Path) -> dict[str, Any]:
     """Keeps the policy at growing intervals, and evaluates those once the clock has stopped."""
-    env_id, keywords = common.resolve_task(task)
+    task, seed, seconds = RUNS[name]
+    env_id, keywords = common.resolve_task(go2_task_file(folder) if task == "Go2" else task)
+    policy_file = folder / f"{name}.safetensors"
     make = functools.partial(make_envs, env_id, **keywords)
     start = time.monotonic()
     trainer = Trainer(make, preset(gym.spec(env_id).name), seed)
@@ -53,7 +56,7 @@ def train(task: str, seed: int, seconds: float, policy_file: Path) -> dict[str, 
         if now > 1.15 * kept[-1][0] + 0.25 or now >= seconds - 1:
             kept.append((now, trainer.steps, trainer.policy()))
     trainer.policy_to_keep().save(policy_file)
-    curve = [{"seconds": t, "steps": n, **evaluate(make(32), p, 1000)} for t, n, p in kept[1:]]
+    curve = [{"seconds": t, "steps": n, **evaluate(make(16), p, 1000)} for t, n, p in kept[1:]]
     final = evaluate(make(1024), abreast.Policy.load(policy_file), 2000)
     if f"{task}-v5" in gym.registry:
         final["mujoco_return"] = return_on_mujoco(f"{task}-v5", abreast.Policy.load(policy_file))
@@ -114,12 +117,8 @@ if __name__ == "__main__":
     options.folder.mkdir(exist_ok=True)
     torch.optim.Adam([torch.zeros(1)])  # The first one imports more of PyTorch.
     for name in options.runs:
-        if name in PEERS:
-            result = train_peer(name, GOAL)
-        else:
-            task, seed, seconds = RUNS[name]
-            task = go2_task_file(options.folder) if task == "Go2" else task
-            result = train(task, seed, seconds, options.folder / f"{name}.safetensors")
+        with quiet_mujoco():
+            result = train_peer(name, GOAL) if name in PEERS else train(name, options.folder)
         (options.folder / f"{name}.json").write_text(json.dumps(result))
         print(describe(name, result), flush=True)
     curves = {path.stem: json.loads(path.read_text()) for path in options.folder.glob("*.json")}
