@@ -83,14 +83,6 @@ def test_a_second_thread_gets_an_error_while_other_objects_step_on():
     np.testing.assert_allclose(slow.sim.time, slow.dt)
 
 
-@pytest.fixture
-def ctrl_c():
-    """A shell may have started the tests with the signal ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield interrupt
-    signal.signal(signal.SIGINT, before)
-
-
 def interrupt(call):
     """Sends Ctrl-C during the call. Returns the processor time that the call took after it."""
     clock, sent = time.pthread_getcpuclockid(threading.get_ident()), []
@@ -105,20 +97,20 @@ def interrupt(call):
     return time.clock_gettime(clock) - sent[0]
 
 
-def test_ctrl_c_leaves_a_long_simulation_at_one_time_and_able_to_go_on(ctrl_c):
+def test_ctrl_c_leaves_a_long_simulation_at_one_time_and_able_to_go_on():
     model = abreast.Model.load(GYMNASIUM / "hopper.xml")
     sim, twin = abreast.Simulator(model, 40), abreast.Simulator(model, 40)
-    assert ctrl_c(lambda: sim.step(10**12)) < 0.1
+    assert interrupt(lambda: sim.step(10**12)) < 0.1
     steps = round(sim.time[0] / model.timestep)
     sim.step(3)
     twin.step(steps + 3)
     assert steps > 0 and sim.snapshot() == twin.snapshot()
 
 
-def test_ctrl_c_in_the_middle_of_a_step_demands_a_reset(ctrl_c):
+def test_ctrl_c_in_the_middle_of_a_step_demands_a_reset():
     envs = gym.make_vec("abreast/Ant-v5", 200, frame_skip=10**8)
     envs.reset(seed=0)
-    assert ctrl_c(lambda: envs.step(np.zeros((200, 8)))) < 0.1
+    assert interrupt(lambda: envs.step(np.zeros((200, 8)))) < 0.1
     with pytest.raises(gym.error.ResetNeeded, match="interrupted"):
         envs.step(np.zeros((200, 8)))
     assert np.isfinite(envs.reset(seed=0)[0]).all()
@@ -126,12 +118,12 @@ def test_ctrl_c_in_the_middle_of_a_step_demands_a_reset(ctrl_c):
 
 
 @pytest.mark.parametrize(("frame_skip", "steps"), [(10**8, 1), (100, 5000)])
-def test_ctrl_c_in_a_functional_rollout_loses_nothing(ctrl_c, frame_skip, steps):
+def test_ctrl_c_in_a_functional_rollout_loses_nothing(frame_skip, steps):
     env = abreast.functional.make("abreast/Ant-v5", 2, frame_skip=frame_skip)
     state = env.reset(0)
     over = state.replace(done=True)
     expected = env.step(over, np.zeros((2, 8)))
-    assert ctrl_c(lambda: env.rollout(state, np.zeros((steps, 2, 8)))) < 0.1
+    assert interrupt(lambda: env.rollout(state, np.zeros((steps, 2, 8)))) < 0.1
     assert np.array_equal(env.step(over, np.zeros((2, 8))).obs, expected.obs)
 
 
