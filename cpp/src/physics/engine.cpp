@@ -226,7 +226,7 @@ void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   if (groups.size == 0 || std::ssize(envs) <= 2 * lanes()) return;
   constexpr int kBits = 8;
   std::array<std::uint16_t, (1U << kBits) + 1> starts{};
-  std::uint8_t patterns[kMostBlocks * kMaxLanes];
+  unsigned patterns[kMostBlocks * kMaxLanes];
   int unsorted[kMostBlocks * kMaxLanes];
   std::fill_n(patterns, envs.size(), 0);
   for (int group = 0; group < groups.size; ++group) {
@@ -235,7 +235,7 @@ void Engine::group_by_contacts(std::span<int> envs) const noexcept {
     const unsigned bit = 1U << static_cast<unsigned>(group * kBits / groups.size);
     const std::size_t width = plan().memory_size;
     for (std::size_t i = 0; i < envs.size(); ++i)
-      patterns[i] |= words[envs[i] * width] != 0 ? bit : 0;
+      patterns[i] |= words[envs[i] * width] != 0 ? bit : 0U;
   }
   for (std::size_t i = 0; i < envs.size(); ++i) ++starts[patterns[i] + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
