@@ -218,13 +218,11 @@ unsigned Engine::step_once(int worker, Block block, const Readouts* readouts) no
   return diverged;
 }
 
-// Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How
-// the steps are split changes no bit.
 // A counting sort on the contacts that the warm start remembers. Neighbouring groups share a bit.
 void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   const auto& groups = plan().groups;
   if (groups.size == 0 || std::ssize(envs) <= 2 * lanes()) return;
-  constexpr int kBits = 8;
+  constexpr unsigned kBits = 8;
   std::array<std::uint16_t, (1U << kBits) + 1> starts{};
   unsigned patterns[kMostBlocks * kMaxLanes];
   int unsorted[kMostBlocks * kMaxLanes];
@@ -232,7 +230,7 @@ void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   for (int group = 0; group < groups.size; ++group) {
     if (groups[group].remembered == 0) continue;
     const std::int32_t* words = arrays_.warm_start + groups[group].memory;
-    const unsigned bit = 1U << static_cast<unsigned>(group * kBits / groups.size);
+    const unsigned bit = 1U << (group * kBits / groups.size);
     const std::size_t width = plan().memory_size;
     for (std::size_t i = 0; i < envs.size(); ++i)
       patterns[i] |= words[envs[i] * width] != 0 ? bit : 0U;
@@ -243,6 +241,8 @@ void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   for (std::size_t i = 0; i < envs.size(); ++i) envs[starts[patterns[i]]++] = unsorted[i];
 }
 
+// Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How
+// the steps are split changes no bit.
 Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
   if (torn_) return Status::kNeedsReset;
   ++edits_;
