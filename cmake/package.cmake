@@ -30,6 +30,10 @@ if(NOT ABREAST_CONTROL_ONLY)
     endforeach()
   endif()
   abreast_install(abreast abreast ${built_dependencies})
+  # CMake leaves out link paths within the source tree, where a virtual environment often lies.
+  foreach(prefix IN LISTS abreast_pypi_prefixes)
+    set_property(TARGET abreast APPEND PROPERTY INSTALL_RPATH ${prefix}/lib ${prefix}/lib64)
+  endforeach()
 endif()
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/abreast-config.cmake.in abreast-config.cmake @ONLY)
