@@ -40,6 +40,8 @@ def stage_of(library: str, symbol: str) -> str:
     function = re.search(r"::f(?:32|64)::(?:\(anonymous namespace\)::)?(\w+)", symbol)
     if function is None:
         return TASK
+    if function[1] == "move_links":  # It is defined beside the planar solver.
+        return "Kinematics and forces"
     definition = re.compile(rf"^\w.*\b{function[1]}\(", re.MULTILINE)
     for stage, files in STAGES.items():
         if any(definition.search((KERNEL / f"{name}.h").read_text()) for name in files.split()):
