@@ -17,7 +17,7 @@ from abreast._accuracy import quiet_mujoco
 from abreast._speed import Side, race, speed_ratio
 from tasks import TASKS, WARM_UP, abreast_side, random_actions
 
-ROUNDS = 7
+ROUNDS = 31
 FIRST_STEP = """
 import time, gymnasium as gym, numpy as np
 start = time.perf_counter()

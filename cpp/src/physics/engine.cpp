@@ -49,12 +49,22 @@ int worker_count(std::optional<long long> num_threads, int blocks) {
 
 constexpr int kMostBlocks = 64;  // in a chunk
 
-// Small jobs balance the threads; large ones let a task fill its blocks when some environments sit
-// a step out.
-int chunk_size(int num_envs, int lanes, int workers) {
-  constexpr int kJobsPerWorker = 12;
-  const int blocks = workers == 1 ? kMostBlocks : num_envs / (lanes * workers * kJobsPerWorker);
-  return lanes * std::clamp(blocks, 1, kMostBlocks);
+// Where the chunks begin, and the last one ends. Large chunks fill their blocks and group their
+// contacts best, while small ones balance the threads. So every worker's share starts with large
+// ones and tapers off, by halves, to a single block. All shares have the same number of chunks.
+std::vector<int> cut_into_chunks(int num_envs, int lanes, int workers) {
+  const int blocks = (num_envs + lanes - 1) / lanes;
+  const int widest = (blocks + workers - 1) / workers;
+  std::vector<int> cuts{0};
+  for (int worker = 0; worker < workers; ++worker) {
+    const auto share_end = static_cast<int>(blocks * (worker + 1LL) / workers);
+    for (int left = widest; left > 0;) {
+      const int size = std::min(workers == 1 ? left : (left + 1) / 2, kMostBlocks);
+      cuts.push_back(std::min({cuts.back() + size * lanes, share_end * lanes, num_envs}));
+      left -= size;
+    }
+  }
+  return cuts;
 }
 
 // Some environments of a block, which keep their rows of its readouts.
@@ -128,7 +138,7 @@ Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_b
       num_envs_(
           checked_num_envs(options.num_envs, BatchState::bytes_per_env(plan()) + extra_bytes)),
       pool_(worker_count(options.num_threads, (num_envs_ + lanes() - 1) / lanes())),
-      chunk_(chunk_size(num_envs_, lanes(), workers())),
+      cuts_(cut_into_chunks(num_envs_, lanes(), workers())),
       state_(model_.data(), plan(), num_envs_),
       parameters_(model_.data(), plan(), num_envs_),
       // A pessimistic guess, until there is a measurement.

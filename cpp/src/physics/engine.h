@@ -80,16 +80,17 @@ class Engine {
   // The same, for work that leaves the state alone.
   template <class Job>
   void share_out(Job job) noexcept {
-    pool_.run((num_envs_ + chunk_ - 1) / chunk_,
+    pool_.run(static_cast<int>(cuts_.size()) - 1,
               [&](int worker, int index) {
-                job(worker, index * chunk_, std::min(num_envs_, (index + 1) * chunk_));
+                if (cuts_[index] < cuts_[index + 1]) job(worker, cuts_[index], cuts_[index + 1]);
               },
               [&] { stopped(0); });
   }
   bool stopped(int worker) noexcept;
   // The same, without asking again.
   bool stopping() const noexcept { return stop_.load(std::memory_order_relaxed); }
-  int chunk() const { return chunk_; }
+  // The most environments that one job gets.
+  int chunk() const { return cuts_[1]; }
 
   // Reorders up to a chunk of environments, so that those with the same links in contact are
   // neighbours. A block pays for every contact that any of its lanes has.
@@ -149,7 +150,7 @@ class Engine {
   Planner planner_;
   int num_envs_;
   ThreadPool pool_;
-  int chunk_;  // environments in one job
+  std::vector<int> cuts_;  // each job has the environments between two of these
   BatchState state_;
   ParameterStore parameters_;
   Workspaces workspaces_;
