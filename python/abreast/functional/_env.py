@@ -116,6 +116,11 @@ class Env(abc.ABC):
 
     def _streams(self, seed: Any) -> NDArray[np.uint64]:
         if _random.is_rng(seed):
+            if seed.shape == (self.batch_size,):
+                raise ValueError(
+                    "two uint64 could be a seed for each environment or one state's rng: pass"
+                    " seeds as a list, or rng[None]"
+                )
             return np.asarray(seed)
         return _random.streams(seed, (self.batch_size,) if self.batch_size else ())
 

@@ -177,6 +177,7 @@ def test_mistakes_are_named():
         (lambda: env.step(short, action), "qvel must have 9 values"),
         (lambda: env.reset([1, 2, 3]), "a seed for each"),
         (lambda: env.reset(-1), "seed"),
+        (lambda: make("abreast/Ant-v5", 2).reset(np.ones(2, np.uint64)), "seeds as a list"),
         (lambda: state.replace(qpos=0), "no field 'qpos'"),
         (lambda: state.replace(qp=state[0].qp), r"qpos has shape \(9,\)"),
         (lambda: state.replace(info={"a": np.zeros(3)}), r"info\['a'\] has shape \(3,\)"),
