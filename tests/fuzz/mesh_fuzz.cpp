@@ -45,6 +45,7 @@ void try_heights(decltype(read_png) read, std::string_view bytes) {
 
 void try_mesh(std::string_view extension, std::string_view bytes) {
   const Source file{"mesh", 0, ""};
+  require(least_faces(bytes, extension) <= bytes.size(), "a face takes up some bytes");
   MeshOptions options;
   options.inertia = static_cast<MeshInertia>(bytes.size() % 4);
   accepts([&] {

@@ -51,7 +51,7 @@ def collada():
         <technique_common><accessor stride="3"/></technique_common></source>
       <vertices><input semantic="POSITION" source="#points"/></vertices>
       <triangles>{inputs}<p>{words(corners[:4])}</p></triangles>
-      <polylist>{inputs}<vcount>3 3 3 3</vcount><p>{words(corners[4:])}</p></polylist>
+      <polylist count="4">{inputs}<vcount>3 3 3 3</vcount><p>{words(corners[4:])}</p></polylist>
     </mesh></geometry></library_geometries>
     <library_nodes><node id="part"><scale>1 1 -2</scale><instance_geometry url="#shape"/></node>
     </library_nodes>

@@ -61,6 +61,17 @@ def stl(facets, size=0):
     return write("m.stl", struct.pack("<80xI", facets) + four * (facets // 4), size)
 
 
+def collada(triangles):
+    """The same tetrahedron, repeated."""
+    points = "<float_array>0 0 0 1 0 0 0 1 0 0 0 1</float_array>"
+    mesh = f"""<source id="s">{points}<technique_common><accessor/></technique_common></source>
+        <vertices><input semantic="POSITION" source="#s"/></vertices>
+        <triangles count="{triangles}"><input semantic="VERTEX"/>
+        <p>{"0 2 1 0 1 3 1 2 3 2 0 3 " * (triangles // 4)}</p></triangles>"""
+    library = f"<library_geometries><geometry><mesh>{mesh}</mesh></geometry></library_geometries>"
+    return write("m.dae", f"<COLLADA>{library}</COLLADA>")
+
+
 def png(width, height):
     chunks = (b"IHDR" + struct.pack(">2I5B", width, height, 8, 0, 0, 0, 0), b"IEND")
     framed = (struct.pack(">I", len(c) - 4) + c + struct.pack(">I", zlib.crc32(c)) for c in chunks)
@@ -121,8 +132,10 @@ CASES = {
     "text STL: 1000000 faces": lambda: meshes(write("m.stl", "vertex 0 0 0\n" * 3_000_003)),
     "OBJ: 1000000 faces": lambda: meshes(write("m.obj", "v 0 0 0\n" + "f 1 1 1\n" * 1_000_001)),
     "OBJ: 1000000 vertices": lambda: meshes(write("m.obj", "v 0.125 0.25 0.5\n" * 1_000_001)),
+    "COLLADA: 1000000 faces": lambda: meshes(collada(11_000_000)),
     "MSH: 1000000 vertices": lambda: meshes(write("m.msh", struct.pack("<4I", 2**31, 0, 0, 0))),
     "all meshes: 5000000 faces": lambda: meshes(*[stl(1_000_000)] * 6),
+    "all COLLADA meshes: 5000000 faces": lambda: meshes(*[collada(1_000_000)] * 6),
     "meshes: 20000 meshes": lambda: section("asset", f'<mesh name="{{}}" {TETRAHEDRON}/>', 20_001),
     "one field: 16777216 heights": lambda: heights('nrow="99999" ncol="99999"'),
     "all fields: 16777216 heights": lambda: heights(*['nrow="4096" ncol="4096"'] * 100),

@@ -80,11 +80,12 @@ class Engine {
   // The same, for work that leaves the state alone.
   template <class Job>
   void share_out(Job job) noexcept {
-    pool_.run(static_cast<int>(cuts_.size()) - 1,
-              [&](int worker, int index) {
-                if (cuts_[index] < cuts_[index + 1]) job(worker, cuts_[index], cuts_[index + 1]);
-              },
-              [&] { stopped(0); });
+    pool_.run(
+        static_cast<int>(cuts_.size()) - 1,
+        [&](int worker, int index) {
+          if (cuts_[index] < cuts_[index + 1]) job(worker, cuts_[index], cuts_[index + 1]);
+        },
+        [&] { stopped(0); });
   }
   bool stopped(int worker) noexcept;
   // The same, without asking again.

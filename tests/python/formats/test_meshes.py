@@ -30,6 +30,7 @@ def test_a_mesh_has_mujocos_frame_inertia_and_hull(check, write, name, content, 
         ("windows.stl", lambda: text_stl().replace("\n", "\r\n").encode("utf-8-sig")),
         ("wide.obj", lambda: obj().replace("\n", "\r\n").encode("utf-16")),
         ("m.dae", collada),
+        ("miscounted.dae", lambda: collada().replace('count="4"', 'count="99999999"')),
     ],
 )
 def test_every_format_gives_the_same_body(write, check, name, content):

@@ -1,6 +1,7 @@
 // The geometry of a COLLADA file: the polygons of its scene, in metres. As in ROS, for which such
 // files are made, <up_axis> is ignored.
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <numbers>
 
@@ -67,6 +68,13 @@ Transform read_transform(const XmlElement& element) {
     return {axes_of(about_axis(first / norm(first), n[3] / 180 * std::numbers::pi))};
   }
   return {{{{n[0], n[4], n[8]}, {n[1], n[5], n[9]}, {n[2], n[6], n[10]}}}, {n[3], n[7], n[11]}};
+}
+
+// False if `text` does not hold it.
+bool skip_past(std::string_view part, std::string_view& text) {
+  const std::size_t at = text.find(part);
+  if (at != std::string_view::npos) text.remove_prefix(at + part.size());
+  return at != std::string_view::npos;
 }
 
 class ColladaReader {
@@ -219,6 +227,28 @@ class ColladaReader {
 };
 
 }  // namespace
+
+// By the counts that the elements declare, each trusted only as far as its text has room for it.
+std::size_t least_collada_faces(std::string_view bytes) {
+  using Tags = std::array<std::string_view, 2>;
+  constexpr std::size_t kLeastFaceBytes = 6;  // "0 1 2 "
+  std::size_t faces = 0;
+  for (const auto& [start_tag, end_tag] :
+       {Tags{"<triangles", "</triangles"}, Tags{"<polylist", "</polylist"}}) {
+    for (std::string_view rest = bytes; skip_past(start_tag, rest);) {
+      std::string_view attributes = rest.substr(0, rest.find('>'));
+      rest.remove_prefix(attributes.size());
+      if (attributes.ends_with('/')) continue;
+      const std::size_t room = rest.size();
+      if (!skip_past(end_tag, rest)) break;
+      std::size_t count = 0;
+      if (skip_past("count=", attributes) && !attributes.empty())
+        std::from_chars(attributes.data() + 1, attributes.data() + attributes.size(), count);
+      faces += std::min(count, (room - rest.size()) / kLeastFaceBytes);
+    }
+  }
+  return faces;
+}
 
 TriangleMesh read_collada(std::string_view bytes, const Source& file) {
   file.check_limit(bytes.size(), limits::kXmlBytes, "bytes of XML");

@@ -47,6 +47,7 @@ TriangleMesh read_mesh(std::string_view bytes, std::string_view extension, const
 
 std::size_t least_faces(std::string_view bytes, std::string_view extension) {
   if (extension == ".stl") return least_stl_faces(bytes);
+  if (extension == ".dae") return least_collada_faces(bytes);
   return extension == ".obj" ? occurrences("\nf ", bytes) : 0;
 }
 

@@ -10,7 +10,7 @@ namespace abreast {
 // `extension` is in lower case, with its dot. Every index of the result is valid.
 TriangleMesh read_mesh(std::string_view bytes, std::string_view extension, const Source& file);
 void check_mesh(const TriangleMesh& mesh, const Source& source);
-// A quick count of STL's facets or OBJ's polygons. It is zero for other formats, and for UTF-16.
+// A quick count of the polygons in STL, OBJ or COLLADA. It is zero for MSH, and for UTF-16.
 std::size_t least_faces(std::string_view bytes, std::string_view extension);
 
 TriangleMesh read_stl(std::string_view bytes, const Source& file);
@@ -18,6 +18,7 @@ TriangleMesh read_obj(std::string_view bytes, const Source& file);
 TriangleMesh read_collada(std::string_view bytes, const Source& file);
 bool is_binary_stl(std::string_view bytes);
 std::size_t least_stl_faces(std::string_view bytes);
+std::size_t least_collada_faces(std::string_view bytes);
 
 // These set rows, columns and heights.
 void read_png(std::string_view bytes, const Source& file, HeightField& field);
