@@ -75,7 +75,10 @@ def unbatch(nest: Any) -> Any:
 
 
 def stack(nests: Iterable[Any]) -> Any:
-    """A nest like the first, with a row from each: PyTorch's tensors as such, others as NumPy."""
+    """A nest like the first, with a row from each.
+
+    PyTorch's tensors and functional states stay such, and other leaves become NumPy arrays.
+    """
     items = list(nests)
     if not items:
         raise ValueError("stack needs at least one nest")
@@ -116,6 +119,10 @@ def _stacked(path: Path, column: tuple[Any, ...]) -> Any:
         return None
     if any(is_mapping(leaf) or is_sequence(leaf) for leaf in column):
         raise ValueError(f"{name_of(path)} is a leaf in only some of the nests")
+    if own_stack := next(
+        (leaf._stack_leaves for leaf in column if hasattr(leaf, "_stack_leaves")), None
+    ):
+        return own_stack(column)
     arrays = [None if leaf is None else _as_array(leaf) for leaf in column]
     shapes = list(dict.fromkeys(None if one is None else tuple(one.shape) for one in arrays))
     if len(shapes) > 1:

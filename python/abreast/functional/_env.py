@@ -80,7 +80,7 @@ class Env(abc.ABC):
         states = []
         for action in timed(actions):
             states.append(state := self.step(state, action))
-        return map_states(lambda *leaves: np.stack(leaves), *states)
+        return State._stack_leaves(states)
 
     @functools.cached_property
     def action_size(self) -> int:

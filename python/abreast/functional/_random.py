@@ -35,9 +35,9 @@ def streams(seed: Any, shape: tuple[int, ...]) -> Words:
     elif np.shape(seed) == shape == (count,):
         seeds, numbers = [_word(one) for one in seed], np.zeros(count, np.uint64)
     else:
+        each = f", a seed for each of {count} environments" if len(shape) == 1 else ""
         raise ValueError(
-            f"expected a seed, a seed for each of {shape} environments or a state's rng, not"
-            f" something of shape {np.shape(seed)}"
+            f"expected one seed{each} or a state's rng, not something of shape {np.shape(seed)}"
         )
     rng = np.zeros((count, 2), np.uint64)
     rng[:, 0] = _mix(_mix(np.array(seeds, np.uint64)) ^ _mix(~numbers))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeVar
 
@@ -93,6 +93,14 @@ class State:
         return map_states(
             lambda leaf: leaf.reshape((count, *leaf.shape[axes:])).take(rows, 0), self
         )
+
+    @staticmethod
+    def _stack_leaves(states: Sequence[Any]) -> State:
+        """Along a new first axis. `abreast.tree.stack` looks for this method on a leaf."""
+        for other in states:
+            if not isinstance(other, State):
+                raise ValueError(f"expected a State in each nest, got {type(other).__name__}")
+        return map_states(lambda *leaves: np.stack(leaves), *states)
 
     def __len__(self) -> int:
         if not self.shape:

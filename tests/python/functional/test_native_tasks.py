@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from abreast import functional
+from abreast import functional, tree
 from abreast.functional._native import native_ids
 from states import assert_same_states, random_actions
 from walker import QUADRUPED
@@ -220,3 +220,19 @@ def test_discrete_actions_are_whole_numbers_with_or_without_an_axis():
             env.step(state, action)
     with pytest.raises(ValueError, match="no native task"):
         make("abreast-seals/Sort-v0")
+
+
+@pytest.mark.parametrize("batch_size", [0, 3])
+def test_stacked_states_are_one_state_that_steps_as_its_parts(batch_size):
+    env = make("abreast/Quadruped-v0", batch_size)
+    states = [played(env, 2, seed) for seed in range(2)]
+    stacked = tree.stack([{"state": state} for state in states])["state"]
+    assert stacked.shape == (2, *states[0].shape)
+    actions = random_actions(env, *stacked.shape)
+    afterwards = tree.unstack(env.step(stacked, actions))
+    for state, action, after in zip(states, actions, afterwards, strict=True):
+        assert_same_states(after, env.step(state, action))
+    with pytest.raises(ValueError, match="expected a State in each nest, got int"):
+        tree.stack([1, states[0]])
+    with pytest.raises(ValueError, match="must keep one shape"):
+        tree.stack([states[0], stacked])
