@@ -5,10 +5,13 @@ purpose, run this file as a script to write the list anew.
 """
 
 import argparse
+import ast
+import functools
 import importlib
 import inspect
 import pkgutil
 import re
+import textwrap
 from pathlib import Path
 
 import gymnasium as gym
@@ -32,6 +35,19 @@ def signature(function):
     return re.sub(r"<[^<>]*>", "...", str(inspect.Signature(bare)))
 
 
+@functools.cache
+def members(kind):
+    """What a class defines, declares, or assigns to `self`."""
+    try:
+        source = inspect.getsource(kind)
+    except (OSError, TypeError):  # It is native, or names another module as its own.
+        source = ""
+    nodes = ast.walk(ast.parse(textwrap.dedent(source)))
+    stores = [n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)]
+    assigned = [node.attr for node in stores if ast.unparse(node.value) == "self"]
+    return (*vars(kind), *inspect.get_annotations(kind), *assigned)
+
+
 def describe(name, value, neighbours=()):
     """A class's members, but for those that it has from a class among its neighbours."""
     if not inspect.isclass(value):
@@ -41,7 +57,7 @@ def describe(name, value, neighbours=()):
     yield name if parent is object else f"{name} is a {parent.__name__}"
     ours = {base for base in value.__mro__ if base.__module__.startswith("abreast")}
     ours -= set(parent.__mro__)
-    for key in {key for base in ours for key in (*vars(base), *inspect.get_annotations(base))}:
+    for key in {key for base in ours for key in members(base)}:
         member = getattr(value, key, None)
         if not key.startswith("_") or (
             key in ("__init__", "__call__") and inspect.isfunction(member)

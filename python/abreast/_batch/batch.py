@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy as copying
 import operator
+import sys
 from collections.abc import (
     Callable,
     ItemsView,
@@ -47,6 +48,7 @@ class Batch(Keyed):
     __array_ufunc__ = None  # So that `array * batch` comes here.
 
     def __init__(self, batch_dict: Any = None, copy: bool = False, **kwargs: Any) -> None:
+        batch_dict = _from_tianshou(batch_dict)
         if copy:
             batch_dict, kwargs = copying.deepcopy((batch_dict, kwargs))
         if batch_dict is not None and not is_mapping(batch_dict):
@@ -63,6 +65,8 @@ class Batch(Keyed):
     def keys(self) -> KeysView[str]:
         return vars(self).keys()
 
+    get_keys = keys
+
     def values(self) -> ValuesView[Any]:
         return vars(self).values()
 
@@ -77,7 +81,7 @@ class Batch(Keyed):
 
     def update(self, batch: Any = None, **kwargs: Any) -> None:
         """Sets keys from a mapping or Batch, and from keywords."""
-        if batch is not None and not is_mapping(batch):
+        if batch is not None and not is_mapping(batch := _from_tianshou(batch)):
             raise ValueError(f"expected a mapping or a Batch, got {type(batch).__name__}")
         items = {**as_mapping({} if batch is None else batch), **kwargs}
         for key in items:
@@ -190,8 +194,38 @@ class Batch(Keyed):
 
     def cat_(self, batches: Any, *, pad: bool = False) -> None:
         """Appends the rows of one batch or of several."""
-        others = [batches] if is_mapping(batches) else batches
+        others = [batches] if is_mapping(_from_tianshou(batches)) else batches
         vars(self).update(vars(Batch.cat([self, *others], pad=pad)))
+
+    def empty_(self, index: Any = None) -> Batch:
+        """Zeroes those rows, or all, in place, and returns this batch. Objects become None."""
+        index = ... if index is None else leaves.as_index(index)
+        places = list(_walk(self))
+        for path, owner, key in places:
+            try:
+                leaves.require_rows(vars(owner)[key], index)
+            except ValueError as error:
+                raise ValueError(f"{name_of(path)}: {error}") from None
+        for _, owner, key in places:
+            vars(owner)[key] = leaves.emptied(vars(owner)[key], index)
+        return self
+
+    @staticmethod
+    def empty(batch: Batch, index: Any = None) -> Batch:
+        """As `empty_`, on a copy."""
+        return Batch.empty_(_convert(_rebuilt(batch), leaves.copied), index)
+
+    def apply_values_transform(
+        self, values_transform: Callable[[Any], Any], inplace: bool = False
+    ) -> Batch:
+        """A batch of the function's result for each leaf but None; this one, if `inplace`."""
+        batch = self if inplace else _rebuilt(self)
+        results = [
+            (owner, key, values_transform(vars(owner)[key])) for _, owner, key in _walk(batch)
+        ]
+        for owner, key, result in results:
+            vars(owner)[key] = _parsed(result)
+        return batch
 
     def to_torch(self, dtype: Any = None, device: Any = "cpu") -> Batch:
         """Turns every numeric leaf into a tensor, in place, and returns this batch.
@@ -199,7 +233,8 @@ class Batch(Keyed):
         A tensor shares its array's memory unless the dtype or device changes, or PyTorch cannot
         (negative strides, read-only memory, foreign byte order).
         """
-        leaves.import_torch()
+        if not isinstance(dtype, leaves.import_torch().dtype | None):
+            raise ValueError(f"dtype must be PyTorch's, such as torch.float32, not {dtype!r}")
         return _convert(self, lambda leaf: leaves.to_torch(leaf, dtype, device))
 
     def to_numpy(self) -> Batch:
@@ -253,12 +288,18 @@ class Batch(Keyed):
         vars(self).update(state[1])
 
 
+def _from_tianshou(value: Any) -> Any:
+    """Its Batch is no Mapping. Unless somebody has imported Tianshou, there is none."""
+    module = sys.modules.get("tianshou.data.batch")
+    return dict(vars(value)) if module and isinstance(value, module.Batch) else value
+
+
 def _parsed(value: Any) -> Any:
     if isinstance(value, Batch):
         return value
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         return leaves.as_leaf(value)
-    if is_mapping(value):
+    if is_mapping(value := _from_tianshou(value)):
         return Batch(value)
     is_list = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1)
     if is_list and len(value) > 0 and all(map(is_mapping, value)):
@@ -268,7 +309,7 @@ def _parsed(value: Any) -> Any:
 
 def _as_batches(items: Iterable[Any]) -> list[Batch]:
     batches = []
-    for item in items:
+    for item in map(_from_tianshou, items):
         if not is_mapping(item):
             raise ValueError(f"expected batches or mappings, got {type(item).__name__}")
         batches.append(item if isinstance(item, Batch) else Batch(item))

@@ -132,6 +132,27 @@ def assignable(target: Any, index: Any, value: Any) -> Any:
     return cast
 
 
+def copied(value: Any) -> Any:
+    if is_tensor(value):
+        return value.clone()
+    return value.copy() if isinstance(value, np.ndarray) else value
+
+
+def require_rows(target: Any, index: Any) -> None:
+    """Raises now what `emptied` would raise halfway through a batch."""
+    if isinstance(target, np.ndarray) and not target.flags.writeable:
+        raise ValueError("the array is read-only")
+    np.empty(tuple(getattr(target, "shape", ())), dtype=[])[index]
+
+
+def emptied(value: Any, index: Any) -> Any:
+    """Zeros or None at `index`, in place. What is no array is replaced whole."""
+    if not (is_tensor(value) or isinstance(value, np.ndarray)):
+        return padding(value, None)
+    value[index] = None if value.dtype == object else 0
+    return value
+
+
 def require_integers_kept(parts: Sequence[Any], joined: Any) -> None:
     """Joining promotes integers to floats if some parts are floats."""
     dtype = getattr(joined, "dtype", None)

@@ -7,6 +7,7 @@ from tianshou.algorithm.algorithm_base import Policy
 from tianshou.data import Batch, Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv, VectorEnvNormObs
 
+import abreast
 from abreast import wrappers
 from abreast.adapters import TianshouVectorEnv
 
@@ -104,3 +105,11 @@ def test_bad_ids_and_actions_change_nothing(ids, shape, message):
         venv.step(np.zeros(shape), ids)
     assert venv.envs.snapshot() == before
     venv.step(np.zeros((4, 3)))
+
+
+def test_batches_cross_between_the_libraries_without_a_copy():
+    theirs = Batch(act=np.arange(2), obs={"x": np.ones((2, 3))})
+    ours = abreast.Batch(theirs)
+    assert isinstance(ours.obs, abreast.Batch) and ours.obs.x is theirs.obs.x
+    assert abreast.Batch.cat([ours, theirs]).act.tolist() == [0, 1, 0, 1]
+    assert Batch(ours.to_dict()).obs.x is theirs.obs.x

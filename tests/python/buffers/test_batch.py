@@ -195,3 +195,34 @@ def test_batch_is_a_keyword_of_update_and_a_key_of_the_constructor():
     batch = Batch(batch=1)
     batch.update(batch={"a": 2}, b=3)
     assert batch == Batch({"batch": 1, "a": 2, "b": 3})
+
+
+def test_emptying_zeroes_rows_or_changes_nothing():
+    batch = Batch(a=np.ones(3), inner={"t": torch.ones(3), "names": ["a", "b", "c"]}, gap=None)
+    emptied = Batch.empty(batch, [0, 2])
+    assert emptied.a.tolist() == emptied.inner.t.tolist() == [0, 1, 0]
+    assert emptied.inner.names.tolist() == [None, "b", None]
+    assert batch.a.all() and batch.inner.t.all()
+    assert Batch.empty(batch[1]) == Batch(a=0, inner={"t": 0, "names": None}, gap=None)
+
+    batch.short = np.ones(1)
+    with pytest.raises(IndexError):
+        batch.empty_(2)
+    batch.short.flags.writeable = False
+    with pytest.raises(ValueError, match="'short': the array is read-only"):
+        batch.empty_()
+    del batch["short"]
+    assert batch.a.all() and batch.empty_() is batch and not batch.a.any()
+
+
+def test_a_transform_of_the_values_gives_another_batch_unless_in_place(batch):
+    doubled = batch.apply_values_transform(lambda leaf: 2 * leaf)
+    assert doubled == batch * 2 != batch and list(doubled.get_keys()) == list(batch.keys())
+    batch.apply_values_transform(lambda leaf: 2 * leaf, inplace=True)
+    assert batch == doubled
+
+
+@pytest.mark.parametrize("dtype", [np.float32, "cpu"])
+def test_to_torch_refuses_what_is_no_dtype_of_pytorch(batch, dtype):
+    with pytest.raises(ValueError, match="dtype must be PyTorch's"):
+        batch.to_torch(dtype)
