@@ -16,6 +16,8 @@ from abreast._simulator import Simulator
 from abreast.adapters._policy_adapter import PolicyAdapter
 from abreast.adapters._time_step import PolicyStep, TimeStep
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Batch",
     "Buffer",

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from abreast import __version__
 from abreast._cli import check, init, inspect, plot, run, train, view
 from abreast._extras import MissingExtraError
 
@@ -30,6 +31,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="abreast", description="Simulate robots on the CPU, many at once.")
+    parser.add_argument("--version", action="version", version=f"abreast {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, command in _COMMANDS.items():
         summary = command.__doc__

@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
+    common.refuse_task_file(options.model, "a robot file")
     model = _core.Model.load(
         options.model,
         floating_base=options.floating_base,

@@ -70,15 +70,24 @@ def resolve_task(name: str) -> tuple[str, dict[str, Any]]:
     for spec in specs:
         spellings = (spec.id, f"{spec.name}-v{spec.version}", spec.name)
         if name.lower() in map(str.lower, spellings):
+            if spec.name == "Locomotion":
+                raise ValueError(f"for {name}, give the task file that `abreast init` writes")
             return spec.id, {}
     if name.lower().startswith("abreast-seals/") and not os.path.isfile(name):
         return _seals_robot(name), {}
+    if name.lower().endswith(".safetensors"):
+        raise ValueError(f"{name} is a policy, not a task: name its task, such as Ant, here")
     if name.lower().endswith(".toml") or os.path.isfile(name):
         return "abreast/Locomotion-v0", {"config": name}
-    names = [spec.name for spec in specs]
+    names = [spec.name for spec in specs if spec.name != "Locomotion"]
     near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)
-    hint = f"did you mean {near[0]}? " if near else ""
-    raise ValueError(f"there is no task {name!r}; {hint}The tasks are {', '.join(names)}")
+    hint = f"; did you mean {near[0]}?" if near else "."
+    raise ValueError(f"there is no task {name!r}{hint} Give a task file, or {', '.join(names)}")
+
+
+def refuse_task_file(name: str, wanted: str) -> None:
+    if name.lower().endswith(".toml"):
+        raise ValueError(f"{name} is a task file, not {wanted}; `abreast run` tries a task")
 
 
 def _seals_robot(name: str) -> str:

@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
+    common.refuse_task_file(options.file, "a policy or a log")
     if _is_policy(Path(options.file)):
         figures = stages.figures_of(Policy.load(options.file))
         lines = map(printable, stages.describe(figures))

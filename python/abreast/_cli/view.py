@@ -54,7 +54,9 @@ def execute(options: argparse.Namespace) -> None:
 
 def _is_log(path: Path) -> bool:
     suffix = path.suffix.lower()
-    return suffix in (".h5", ".hdf5") or (path.is_file() and suffix != ".toml")
+    return suffix in (".h5", ".hdf5") or (
+        path.is_file() and suffix not in (".toml", ".safetensors", ".urdf", ".xml")
+    )
 
 
 def _port(text: str) -> int:

@@ -35,7 +35,13 @@ class Policy:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Policy:
         """Reads a policy file. One that is missing, damaged or newer raises ValueError."""
-        return cls._of(_core.Policy.load(path))
+        try:
+            return cls._of(_core.Policy.load(path))
+        except ValueError as error:
+            if not str(path).endswith(".checkpoint"):
+                raise
+            policy = str(path).removesuffix(".checkpoint")
+            raise ValueError(f"{error}; a checkpoint's policy is beside it, in {policy}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a policy file in one step. If that fails, an earlier file is left as it was."""

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,14 @@ def test_the_main_job_runs_as_a_module():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "4,096 environments" in result.stdout and "steps/s" in result.stdout
     assert not result.stderr
+
+
+def test_the_version_is_that_of_both_packages(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    version, root = capsys.readouterr().out.split()[1], Path(__file__).parents[3]
+    assert f'\nversion = "{version}"' in (root / "pyproject.toml").read_text()
+    assert f"project(abreast VERSION {version} " in (root / "CMakeLists.txt").read_text()
 
 
 def test_run_reports_whole_episodes_and_follows_its_seed(capsys):
@@ -57,6 +66,12 @@ def test_names_from_a_file_cannot_drive_the_terminal(capsys, write):
     [
         ([], "COMMAND"),
         (["run", "Antt"], "did you mean Ant?"),
+        (["run", "Locomotion"], "give the task file"),
+        (["run", "walk.safetensors"], "is a policy, not a task"),
+        (["run", "Ant", "--policy", "a.safetensors.checkpoint"], "beside it, in a.safetensors"),
+        (["view", str(OURS / "features/fluid.xml")], "`abreast init` writes its task"),
+        (["check", "task.toml"], "is a task file, not a robot file"),
+        (["inspect", "task.toml"], "is a task file, not a policy or a log"),
         (["run", "Ant", "--num-envs", "0"], "num_envs"),
         (["run", "Ant", "--seconds", "nan"], "--seconds"),
         (["run", "Ant", "--seed", "-1"], "--seed"),
