@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from abreast import _core
+from abreast import _arguments, _core
 
 
 class RunningMoments:
     """The mean and variance of each of `size` channels, accumulated in float64."""
 
     def __init__(self, size: int) -> None:
-        if size < 0:
-            raise ValueError(f"size must not be negative, got {size}")
+        size = _arguments.whole_number("size", size, 0)
         self._native = _core.RunningMoments(0, np.zeros(size), np.ones(size))
         self.size = size
 

@@ -105,6 +105,9 @@ class StandardizeObservation(ObservationWrapper):
         super().__init__(env, statistics=statistics, epsilon=epsilon, limit=limit)
         if not (0 < epsilon < math.inf and limit > 0):
             raise ValueError(f"epsilon and limit must be positive, got {epsilon} and {limit}")
+        if not isinstance(statistics, RunningMoments | None):
+            kind = type(statistics).__name__
+            raise ValueError(f"statistics must be a RunningMoments (see its from_json), not {kind}")
         self._split = Split(self._inner, _is_box)
         size = self._split.chosen.size
         self.statistics = RunningMoments(size) if statistics is None else statistics

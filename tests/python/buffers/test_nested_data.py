@@ -162,6 +162,8 @@ def test_running_statistics_are_exact_on_a_constant_channel_and_accurate_far_fro
 
 
 def test_running_statistics_are_saved_exactly_and_frozen_on_load():
+    with pytest.raises(ValueError, match="size must be a whole number"):
+        RunningMoments((3,))
     moments = RunningMoments(3)
     moments.update(np.random.default_rng(0).normal(size=(2, 5, 3)))
     loaded = RunningMoments.from_json(moments.to_json())

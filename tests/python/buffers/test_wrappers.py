@@ -186,6 +186,8 @@ def test_standardise_uses_all_observations_so_far_and_loaded_statistics_stay():
     single = pickle.loads(pickle.dumps(wrappers.StandardizeObservation(Counter(), loaded)))
     assert_allclose(single.reset()[0]["time"], (1 - np.mean(seen)) / np.std(seen), rtol=1e-6)
     assert single.statistics.count == 10
+    with pytest.raises(ValueError, match="from_json"):
+        wrappers.StandardizeObservation(Counter(), loaded.to_json())
 
 
 def times(observation):
