@@ -173,7 +173,7 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "joint_friction": _factor(1.0, 1.0, "times each joint's"),
         "stiffness_gain": _factor(0.9, 1.1, "times action.stiffness"),
         "damping_gain": _factor(0.9, 1.1, "times action.damping"),
-        "motor_strength": _factor(0.9, 1.1, ""),
+        "motor_strength": _factor(0.9, 1.1, "times each motor's effort"),
         "gravity": Key(_SIZE, 0.1, "up to this many m/s^2 either way along each axis", 0),
         "actuator_delay": Key(interval(0), [0.0, 0.012], "s", [0, 0]),
         "sensor_delay": Key(interval(0), [0.0, 0.008], "s", [0, 0]),
