@@ -59,6 +59,8 @@ class NativeTask:
         **settings: Any,
     ) -> tuple[gym.Space[Any], gym.Space[Any]]:
         """Returns the observation and action spaces of one environment."""
+        if "seed" in settings:
+            raise ValueError("there is no keyword 'seed'; give it to reset(seed=...)")
         self.render_mode = render_mode
         self._camera = {key: settings.pop(key) for key in _CAMERA_KEYWORDS if key in settings}
         wide = _arguments.is_float64(

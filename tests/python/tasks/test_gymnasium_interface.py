@@ -125,6 +125,7 @@ def test_a_fixed_horizon_never_terminates_and_pays_no_bonus_while_unhealthy():
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
+        ({"seed": 1}, "give it to reset"),
         ({"ctrl_cost_wieght": 1}, 'did you mean "ctrl_cost_weight"'),
         ({"healthy_z_range": 1}, "healthy_z_range must be two numbers"),
         ({"healthy_reward": [1, 2, 3]}, "healthy_reward"),
