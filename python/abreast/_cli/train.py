@@ -80,11 +80,12 @@ def execute(options: argparse.Namespace) -> None:
     checkpoint = Checkpoint.read(run.checkpoint_path(output)) if options.resume else None
     if checkpoint is not None:
         settings = Settings.from_dict(checkpoint.facts["settings"]).changed(changes)
-    torch.set_num_threads(options.num_threads or min(torch.get_num_threads(), _usable_cpus()))
+    threads = options.num_threads or min(torch.get_num_threads(), _usable_cpus())
     make = functools.partial(make_envs, env_id, num_threads=options.num_threads, **keywords)
     budget = run.Budget(start, 60 * minutes, options.steps or math.inf)
-    trainer = Trainer(make, settings, options.seed, checkpoint)
     with contextlib.ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        trainer = Trainer(make, settings, options.seed, checkpoint, threads)
         if options.ray:
             ray = stack.enter_context(_ray.joined(options.ray))
             trainer.collect_on_ray(ray, options.ray_actors)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -34,8 +37,23 @@ def advantages(
     return np.asarray(result, np.float32)
 
 
+def _descend(
+    step: Callable[..., float], columns: Sequence[Tensor], epochs: Sequence[Sequence[Tensor]]
+) -> float:
+    """Takes a step on each minibatch of rows, and returns the last epoch's mean figure."""
+    for minibatches in epochs:
+        figures = [step(*(x.index_select(0, rows) for x in columns)) for rows in minibatches]
+    return float(np.mean(figures))
+
+
 class Learner:
-    def __init__(self, agent: Agent, settings: Settings, seed: int) -> None:
+    """The actor and the critic learn side by side, each on half of `threads`, to which PyTorch is
+    set. Networks this small gain little from more threads within an operation.
+    """
+
+    def __init__(self, agent: Agent, settings: Settings, seed: int, threads: int = 1) -> None:
+        torch.set_num_threads(max(1, threads // 2))
+        self._critics_thread = ThreadPoolExecutor(1) if threads > 1 else None
         self.agent, self.settings = agent, settings
         self.actor_rate = settings.learning_rate
         self._shuffler = torch.Generator().manual_seed(seed)
@@ -43,14 +61,15 @@ class Learner:
     def update(self, batch: Batch) -> dict[str, float]:
         """Learns from a rollout of the agent's present policy, and returns figures to plot."""
         settings, moments = self.settings, self.agent.moments
-        columns = self._columns(batch)
-        for _ in range(settings.epochs):
-            order = torch.randperm(len(columns[0]), generator=self._shuffler)
-            last_epoch = []
-            for part in order.chunk(settings.minibatches):
-                *actor, inputs, targets = (column.index_select(0, part) for column in columns)
-                last_epoch.append((self.improve_actor(*actor), self.fit_critic(inputs, targets)))
-        kl, value_loss = np.mean(last_epoch, axis=0).tolist()
+        *for_actor, inputs, targets = self._columns(batch)
+        orders = (
+            torch.randperm(len(inputs), generator=self._shuffler) for _ in range(settings.epochs)
+        )
+        epochs = [order.chunk(settings.minibatches) for order in orders]
+        teach_critic = functools.partial(_descend, self.fit_critic, (inputs, targets), epochs)
+        meanwhile = self._critics_thread.submit(teach_critic) if self._critics_thread else None
+        kl = _descend(self.improve_actor, for_actor, epochs)
+        value_loss = meanwhile.result() if meanwhile else teach_critic()
 
         # Keeping the policy's change near a target spares each task a learning rate of its own.
         factor = math.sqrt(min(max(settings.target_kl / max(kl, 1e-12), 0.5), 2.0))

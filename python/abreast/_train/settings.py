@@ -81,8 +81,8 @@ _WIDE = dataclasses.replace(_UPRIGHT, actor=(128, 128), critic=(128, 128))
 _PRESETS = {
     "Ant": Settings(epochs=3, actor=(128, 64), critic=(128, 64), initial_std=0.3, discount=0.98),
     "HalfCheetah": Settings(
-        num_envs=128, epochs=3, minibatches=4, discount=0.985, gae_lambda=0.92, target_kl=0.05,
-        learning_rate=3e-3, initial_std=0.4,
+        num_envs=128, epochs=2, minibatches=4, clip=0.3, target_kl=0.05, learning_rate=3e-3,
+        initial_std=0.4,
     ),
     "Hopper": _UPRIGHT,
     "Humanoid": _WIDE,

@@ -48,7 +48,7 @@ def _layers_of(network: Network, activation: str) -> list[Layer]:
 
 
 class Trainer:
-    """`make` is `make_envs` with the task filled in."""
+    """`make` is `make_envs` with the task filled in. `threads` are for the updates."""
 
     def __init__(
         self,
@@ -56,6 +56,7 @@ class Trainer:
         settings: Settings,
         seed: int,
         checkpoint: Checkpoint | None = None,
+        threads: int = 1,
     ) -> None:
         self._make, self.settings, self._seed = make, settings, seed
         self.envs = envs = make(settings.num_envs)
@@ -80,7 +81,7 @@ class Trainer:
             simulation_only=True,
         )
         past = 0 if checkpoint is None else checkpoint.facts["iterations"]
-        self._learner = Learner(self.agent, settings, seed_of(seed, _SHUFFLING, past))
+        self._learner = Learner(self.agent, settings, seed_of(seed, _SHUFFLING, past), threads)
         self._collecting_seed = seed_of(seed, _COLLECTING, past)
         if checkpoint is not None:
             self._restore(checkpoint)

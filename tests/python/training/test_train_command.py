@@ -63,6 +63,16 @@ def test_a_seed_fixes_the_policy(train):
     assert (a == b).all() and (a != c).all()
 
 
+def test_the_critics_own_thread_changes_no_bit():
+    make, states = functools.partial(make_envs, "abreast/Hopper-v5"), []
+    for threads in (1, 2):
+        trainer = Trainer(make, Settings(num_envs=16), 0, threads=threads)
+        for _ in range(3):
+            trainer.iterate()
+        states.append(trainer.checkpoint().tensors)
+    assert all(torch.equal(states[0][name], states[1][name]) for name in ("actor", "critic"))
+
+
 def test_the_critic_of_a_task_file_sees_its_own_group_and_curves_are_written(train, monkeypatch):
     monkeypatch.setattr(run, "_EPISODES", (2, 2))
     robot = Path(abreast.__file__).parent / "_locomotion" / "quadruped.xml"
@@ -125,11 +135,13 @@ def test_the_evaluation_is_sized_for_one_machine_however_many_collect(tmp_path, 
 def test_pytorch_keeps_to_a_containers_share_of_the_cpus(train, monkeypatch):
     monkeypatch.setattr(train_command, "_CPU_QUOTA", Path("cpu.max"))
     monkeypatch.setattr(train_command.os, "sched_getaffinity", lambda _: range(64))
-    for quota, threads in [("max 100000", 3), ("150000 100000", 2)]:
+    seen = []
+    monkeypatch.setattr(Learner, "update", lambda *_: seen.append(torch.get_num_threads()) or {})
+    for quota, for_each_network in [("max 100000", 3), ("350000 100000", 2)]:
         Path("cpu.max").write_text(quota)
-        torch.set_num_threads(3)
+        torch.set_num_threads(6)
         assert main(["train", "Reacher", "--steps", "1", *TINY]) == 0
-        assert torch.get_num_threads() == threads
+        assert (seen.pop(), torch.get_num_threads()) == (for_each_network, 6)
 
 
 def test_an_update_that_goes_wrong_spares_the_checkpoint(train, monkeypatch):
