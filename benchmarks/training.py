@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import functools
 import json
+import os
 import time
 from importlib import metadata
 from pathlib import Path
@@ -26,16 +27,14 @@ from abreast._cli import common, main
 from abreast._train.evaluation import evaluate
 from abreast._train.settings import preset
 from abreast._train.trainer import Trainer, make_envs
-from training_peer import PEERS, train_peer
+from training_peer import PEERS, SEEDS, train_peer
 
 # By name: the task, the seed and the seconds.
 RUNS = {
-    "HalfCheetah-0": ("HalfCheetah", 0, 20),
-    "HalfCheetah-1": ("HalfCheetah", 1, 20),
-    "HalfCheetah-2": ("HalfCheetah", 2, 20),
+    **{f"HalfCheetah-{seed}": ("HalfCheetah", seed, 20 if seed < 3 else 5) for seed in SEEDS},
     "Ant-0": ("Ant", 0, 100),
-    "Quadruped-0": ("Quadruped", 0, 120),
-    "Go2-0": ("Go2", 0, 150),
+    "Quadruped-0": ("Quadruped", 0, 600),
+    "Go2-0": ("Go2", 0, 600),
 }
 GOAL = 3000
 GO2 = "cmeel.prefix/share/example-robot-data/robots/go2_description/urdf/go2.urdf"
@@ -48,22 +47,26 @@ def train(name: str, folder: Path) -> dict[str, Any]:
     policy_file = folder / f"{name}.safetensors"
     make = functools.partial(make_envs, env_id, **keywords)
     start = time.monotonic()
-    trainer = Trainer(make, preset(gym.spec(env_id).name), seed)
+    trainer = Trainer(
+        make, preset(gym.spec(env_id).name), seed, threads=len(os.sched_getaffinity(0))
+    )
     kept, now = [(0.0, 0, trainer.policy())], 0.0
     while now < seconds - 1:
         trainer.iterate()
         now = time.monotonic() - start
-        if now > 1.15 * kept[-1][0] + 0.25 or now >= seconds - 1:
+        if now > 1.1 * kept[-1][0] + 0.1 or now >= seconds - 1:
             kept.append((now, trainer.steps, trainer.policy()))
     trainer.policy_to_keep().save(policy_file)
     curve = [{"seconds": t, "steps": n, **evaluate(make(16), p, 1000)} for t, n, p in kept[1:]]
     final = evaluate(make(1024), abreast.Policy.load(policy_file), 2000)
     if f"{task}-v5" in gym.registry:
-        final["mujoco_return"] = return_on_mujoco(f"{task}-v5", abreast.Policy.load(policy_file))
+        episodes = 300 if final["terminated"] else 50  # Falls spread the returns widely.
+        policy = abreast.Policy.load(policy_file)
+        final["mujoco_return"] = return_on_mujoco(f"{task}-v5", policy, episodes)
     return {"curve": curve, "final": final}
 
 
-def return_on_mujoco(env_id: str, policy: abreast.Policy, episodes: int = 50) -> float:
+def return_on_mujoco(env_id: str, policy: abreast.Policy, episodes: int) -> float:
     env, total = gym.make(env_id), 0.0
     for seed in range(episodes):
         obs, ended = env.reset(seed=seed)[0], False
@@ -101,11 +104,13 @@ def draw(results: dict[str, Any], path: Path) -> None:
     figure, axes = plt.subplots(1, 3, figsize=(11, 3.2), layout="constrained")
     for axis, (title, prefixes, key, goal) in zip(axes, panels, strict=True):
         for name in (name for name in results if name.startswith(prefixes)):
+            group, seed = name.split("-")
             points = np.array([(point["seconds"], point[key]) for point in results[name]["curve"]])
-            axis.plot(*points.T, "--" if name in PEERS else "-", label=name)
-            axis.legend(fontsize=7, frameon=False)
+            label = group if seed == "0" else "_another seed"
+            axis.plot(*points.T, f"C{prefixes.index(group)}", linewidth=1, label=label)
+            axis.legend(fontsize=8, frameon=False)
         axis.axhline(goal, color="grey", linewidth=0.5)
-        axis.set(title=title, xlabel="seconds of training", xscale="log", xlim=(1, None))
+        axis.set(title=title, xlabel="seconds of training", xscale="log", xlim=(0.3, None))
     figure.savefig(path, dpi=90)
 
 

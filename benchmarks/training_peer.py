@@ -18,14 +18,16 @@ BEST = {
     "n_steps": 64,
     "batch_size": 512,
     "n_epochs": 5,
-    "learning_rate": 1e-3,
+    "learning_rate": 3e-3,
+    "clip_range": 0.3,
     "gamma": 0.98,
     "gae_lambda": 0.92,
-    "log_std_init": -0.7,
+    "log_std_init": -1.2,
     "threads": 1,
     "subprocesses": False,
 }
-PEERS = {f"SB3-{seed}": {**BEST, "seed": seed} for seed in range(3)}
+SEEDS = range(10)
+PEERS = {f"SB3-{seed}": {**BEST, "seed": seed} for seed in SEEDS}
 
 
 def mean_return(model: PPO, envs: VecNormalize, episodes: int) -> float:
@@ -50,7 +52,7 @@ def train_peer(name: str, goal: float, **changes: Any) -> dict[str, Any]:
     model = PPO("MlpPolicy", normalized, policy_kwargs=spread, device="cpu", **settings)
     curve, seconds = [], 0.0
     while not curve or (curve[-1]["mean_return"] < goal and seconds < PATIENCE):
-        while time.monotonic() - start < 0.1 * seconds + 1:
+        while time.monotonic() - start < 0.1 * seconds + 0.1:
             model.learn(1, reset_num_timesteps=False)
         seconds += time.monotonic() - start
         point = {"mean_return": mean_return(model, normalized, 4)}
