@@ -107,14 +107,18 @@ def to_numpy(value: Any) -> Any:
     return value.numpy(force=True)
 
 
+def _selected_shape(target: Any, index: Any) -> tuple[int, ...]:
+    """An array of empty records has the shape that the index selects, but no memory to copy."""
+    return tuple(np.empty(tuple(getattr(target, "shape", ())), dtype=[])[index].shape)
+
+
 def assignable(target: Any, index: Any, value: Any) -> Any:
     """`value` in a form for which `target[index] = value` cannot fail, or lose an integer."""
     if not (is_tensor(target) or (isinstance(target, np.ndarray) and target.flags.writeable)):
         raise ValueError(f"cannot assign to the rows of a read-only {type(target).__name__}")
     if isinstance(target, np.ndarray) and target.dtype == object:
         return value[()] if isinstance(value, np.ndarray) else value
-    # An array of empty records has the shape that the index selects, but no memory to copy.
-    expected = np.empty(tuple(target.shape), dtype=[])[index].shape
+    expected = _selected_shape(target, index)
     actual = tuple(np.shape(value))
     if len(actual) > len(expected) or any(
         own not in (1, other) for own, other in zip(actual[::-1], expected[::-1], strict=False)
@@ -142,7 +146,7 @@ def require_rows(target: Any, index: Any) -> None:
     """Raises now what `emptied` would raise halfway through a batch."""
     if isinstance(target, np.ndarray) and not target.flags.writeable:
         raise ValueError("the array is read-only")
-    np.empty(tuple(getattr(target, "shape", ())), dtype=[])[index]
+    _selected_shape(target, index)
 
 
 def emptied(value: Any, index: Any) -> Any:
