@@ -10,7 +10,6 @@ from __future__ import annotations
 import argparse
 import functools
 import json
-import os
 import time
 from importlib import metadata
 from pathlib import Path
@@ -24,6 +23,7 @@ import torch
 import abreast
 from abreast._accuracy import quiet_mujoco
 from abreast._cli import common, main
+from abreast._cli.train import _usable_cpus
 from abreast._train.evaluation import evaluate
 from abreast._train.settings import preset
 from abreast._train.trainer import Trainer, make_envs
@@ -47,9 +47,7 @@ def train(name: str, folder: Path) -> dict[str, Any]:
     policy_file = folder / f"{name}.safetensors"
     make = functools.partial(make_envs, env_id, **keywords)
     start = time.monotonic()
-    trainer = Trainer(
-        make, preset(gym.spec(env_id).name), seed, threads=len(os.sched_getaffinity(0))
-    )
+    trainer = Trainer(make, preset(gym.spec(env_id).name), seed, threads=_usable_cpus())
     kept, now = [(0.0, 0, trainer.policy())], 0.0
     while now < seconds - 1:
         trainer.iterate()
@@ -58,10 +56,10 @@ def train(name: str, folder: Path) -> dict[str, Any]:
             kept.append((now, trainer.steps, trainer.policy()))
     trainer.policy_to_keep().save(policy_file)
     curve = [{"seconds": t, "steps": n, **evaluate(make(16), p, 1000)} for t, n, p in kept[1:]]
-    final = evaluate(make(1024), abreast.Policy.load(policy_file), 2000)
+    policy = abreast.Policy.load(policy_file)
+    final = evaluate(make(1024), policy, 2000)
     if f"{task}-v5" in gym.registry:
         episodes = 300 if final["terminated"] else 50  # Falls spread the returns widely.
-        policy = abreast.Policy.load(policy_file)
         final["mujoco_return"] = return_on_mujoco(f"{task}-v5", policy, episodes)
     return {"curve": curve, "final": final}
 
@@ -104,9 +102,9 @@ def draw(results: dict[str, Any], path: Path) -> None:
     figure, axes = plt.subplots(1, 3, figsize=(11, 3.2), layout="constrained")
     for axis, (title, prefixes, key, goal) in zip(axes, panels, strict=True):
         for name in (name for name in results if name.startswith(prefixes)):
-            group, seed = name.split("-")
+            group = name.partition("-")[0]
             points = np.array([(point["seconds"], point[key]) for point in results[name]["curve"]])
-            label = group if seed == "0" else "_another seed"
+            label = None if group in axis.get_legend_handles_labels()[1] else group
             axis.plot(*points.T, f"C{prefixes.index(group)}", linewidth=1, label=label)
             axis.legend(fontsize=8, frameon=False)
         axis.axhline(goal, color="grey", linewidth=0.5)
