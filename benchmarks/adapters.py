@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 from tianshou.env import DummyVectorEnv
 
-from abreast._accuracy import quiet_mujoco
+from abreast._simulation.accuracy import quiet_mujoco
 from abreast.adapters import SB3VecEnv, TianshouVectorEnv
 
 

@@ -13,7 +13,7 @@ import mujoco
 import numpy as np
 
 import abreast
-from abreast import _accuracy
+from abreast._simulation import accuracy as _accuracy
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "python"))
 import resting_scenes

@@ -13,8 +13,8 @@ import mujoco
 
 import abreast
 from abreast import _core
-from abreast._accuracy import quiet_mujoco
-from abreast._speed import race, robot_sides, speed_ratio
+from abreast._simulation.accuracy import quiet_mujoco
+from abreast._simulation.speed import race, robot_sides, speed_ratio
 
 
 def asset(package: str, path: str) -> str:

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import gymnasium as gym
 
 from abreast import _core
-from abreast._accuracy import quiet_mujoco
-from abreast._speed import Side, race, speed_ratio
+from abreast._simulation.accuracy import quiet_mujoco
+from abreast._simulation.speed import Side, race, speed_ratio
 from tasks import TASKS, WARM_UP, abreast_side, random_actions
 
 ROUNDS = 31

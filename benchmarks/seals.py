@@ -16,7 +16,7 @@ import gymnasium as gym
 import numpy as np
 
 from abreast import _core
-from abreast._speed import Side, race, speed_ratio
+from abreast._simulation.speed import Side, race, speed_ratio
 
 TASKS = ["Ant", "HalfCheetah", "Hopper", "Humanoid", "Swimmer", "Walker2d"]
 WARM_UP = 100  # steps, after which the robots have fallen, as they lie for most of an episode

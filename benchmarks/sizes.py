@@ -17,7 +17,7 @@ import numpy as np
 
 import abreast
 from abreast import _core
-from abreast._speed import Side, race, speed_ratio
+from abreast._simulation.speed import Side, race, speed_ratio
 from tables import print_table
 from tasks import NUM_ENVS, WARM_UP, Rollout
 

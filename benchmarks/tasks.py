@@ -19,8 +19,8 @@ import numpy as np
 
 import abreast
 from abreast import _core
-from abreast._accuracy import quiet_mujoco
-from abreast._speed import Side, race, speed_ratio
+from abreast._simulation.accuracy import quiet_mujoco
+from abreast._simulation.speed import Side, race, speed_ratio
 from tables import print_table
 
 TASKS = ["Ant", "HalfCheetah", "Hopper", "Humanoid", "Walker2d"]

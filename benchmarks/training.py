@@ -21,12 +21,12 @@ import numpy as np
 import torch
 
 import abreast
-from abreast._accuracy import quiet_mujoco
 from abreast._cli import common, main
 from abreast._cli.train import _usable_cpus
-from abreast._train.evaluation import evaluate
-from abreast._train.settings import preset
-from abreast._train.trainer import Trainer, make_envs
+from abreast._simulation.accuracy import quiet_mujoco
+from abreast._training.evaluation import evaluate
+from abreast._training.settings import preset
+from abreast._training.trainer import Trainer, make_envs
 from training_peer import PEERS, SEEDS, train_peer
 
 # By name: the task, the seed and the seconds.

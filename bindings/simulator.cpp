@@ -38,7 +38,7 @@ void raise_unless_ok(Status status) {
   if (status == Status::kOutOfMemory) throw std::bad_alloc();
   if (status == Status::kBadAction) throw py::value_error(describe(status));
   if (status == Status::kBusy) throw std::runtime_error(describe(status));
-  py::set_error(py::module_::import("abreast._errors").attr("ResetNeededError"), describe(status));
+  py::set_error(py::module_::import("abreast._base.errors").attr("ResetNeededError"), describe(status));
   throw py::error_already_set();
 }
 

@@ -107,7 +107,7 @@ bool contains(const Layout& layout, py::handle sources, const Transform& bounds)
   return BoundsCheck(layout, Side(layout, sources, Role::source).refs, bounds).run();
 }
 
-// A block that its owner replaces now and then. See abreast._following.
+// A block that its owner replaces now and then. See abreast._structured.following.
 struct Followed {
   py::handle owner, attribute;
   const std::byte* data;

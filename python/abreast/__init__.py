@@ -4,15 +4,15 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from abreast import _envs, adapters, functional, spaces, tree, wrappers  # noqa: F401 (_envs registers tasks)
-from abreast._batch import Batch
-from abreast._buffer import Buffer
+from abreast import _released, _tasks, adapters, functional, spaces, tree, wrappers  # noqa: F401
 from abreast._core import Model, ModelError
-from abreast._layout import Layout
-from abreast._moments import RunningMoments
-from abreast._policy import Controller, Policy
-from abreast._rollout import rollout
-from abreast._simulator import Simulator
+from abreast._policies import Controller, Policy
+from abreast._simulation.simulator import Simulator
+from abreast._structured.batch import Batch
+from abreast._structured.buffer import Buffer
+from abreast._structured.layout import Layout
+from abreast._structured.moments import RunningMoments
+from abreast._training.rollout import rollout
 from abreast.adapters._policy_adapter import PolicyAdapter
 from abreast.adapters._time_step import PolicyStep, TimeStep
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import gymnasium as gym
 import numpy as np
 
-from abreast._arguments import whole_number
+from abreast._base.arguments import whole_number
 
 __all__ = [
     "check_fixed_horizon",

@@ -14,8 +14,16 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from abreast._batch import leaves as _leaves
-from abreast._structure import Keyed, Path, Structure, as_mapping, is_mapping, is_sequence, name_of
+from abreast._structured.batch import leaves as _leaves
+from abreast._structured.structure import (
+    Keyed,
+    Path,
+    Structure,
+    as_mapping,
+    is_mapping,
+    is_sequence,
+    name_of,
+)
 
 __all__ = [
     "batch",

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from abreast._accuracy import quiet_mujoco
+from abreast._simulation.accuracy import quiet_mujoco
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 import abreast  # noqa: F401
-from abreast._accuracy import converge, relative_error
+from abreast._simulation.accuracy import converge, relative_error
 
 TASKS = [
     "Ant",

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 import abreast
-from abreast import _accuracy
+from abreast._simulation import accuracy as _accuracy
 from robot_files import HUMANOIDS, ROBOTS
 
 _ROUGH = "mujoco_playground/_src/locomotion/{}/xmls/scene_mjx_feetonly_rough_terrain.xml"

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 import abreast
-from abreast._locomotion.schema import SECTIONS
+from abreast._tasks.locomotion.schema import SECTIONS
 
 QUADRUPED = Path(abreast.__file__).parent / "_locomotion" / "quadruped.xml"
 FEET = ["front_left_foot", "front_right_foot", "hind_left_foot", "hind_right_foot"]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from abreast import __version__
+from abreast._base.extras import MissingExtraError
 from abreast._cli import check, init, inspect, plot, run, train, view
-from abreast._extras import MissingExtraError
 
 _COMMANDS = {
     "run": run,

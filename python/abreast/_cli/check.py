@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from abreast import _accuracy, _core, _speed
+from abreast import _core
 from abreast._cli import common
-from abreast._simulator import Simulator
+from abreast._simulation import accuracy as _accuracy
+from abreast._simulation import speed as _speed
+from abreast._simulation.simulator import Simulator
 
 _STATES = 1000
 _QUANTITIES = ("qpos", "qvel", "sensordata")

@@ -11,11 +11,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from abreast._base.files import write_whole
 from abreast._cli import common
-from abreast._files import write_whole
-from abreast._locomotion.completion import CompleteTask
-from abreast._locomotion.task_file import TaskFile
-from abreast._locomotion.writing import task_text
+from abreast._tasks.locomotion.completion import CompleteTask
+from abreast._tasks.locomotion.task_file import TaskFile
+from abreast._tasks.locomotion.writing import task_text
 
 _TRIAL_ROBOTS, _TRIAL_STEPS = 64, 100
 _ENOUGH = 0.95

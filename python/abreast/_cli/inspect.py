@@ -10,7 +10,7 @@ from typing import Any
 
 from abreast._cli import common
 from abreast._logs.reader import Log, open_log, printable
-from abreast._policy import Policy, stages
+from abreast._policies import Policy, stages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

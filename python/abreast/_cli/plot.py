@@ -6,7 +6,7 @@ import argparse
 import math
 from pathlib import Path
 
-from abreast._extras import require
+from abreast._base.extras import require
 from abreast._logs import plot
 from abreast._logs.reader import Log, open_log
 

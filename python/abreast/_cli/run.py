@@ -14,9 +14,9 @@ from tqdm import tqdm
 
 from abreast import _core
 from abreast._cli import common
-from abreast._drawing.video import Video
-from abreast._policy import Policy
-from abreast._policy.acting import Actor, keywords_for
+from abreast._policies import Policy
+from abreast._policies.acting import Actor, keywords_for
+from abreast._visualisation.video import Video
 from abreast.wrappers import RecordLog
 
 

@@ -14,10 +14,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from abreast import _ray
+from abreast._base.extras import require
 from abreast._cli import common
-from abreast._extras import require
-from abreast._train.settings import Settings, preset
+from abreast._training.settings import Settings, preset
+from abreast.adapters import _ray
 
 _MINUTES = 5
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
@@ -72,10 +72,10 @@ def execute(options: argparse.Namespace) -> None:
 
     torch = require("torch", "train", "training")
     require("safetensors", "train", "training")
-    from abreast._train import run
-    from abreast._train.checkpoint import Checkpoint
-    from abreast._train.progress import Progress
-    from abreast._train.trainer import Trainer, make_envs
+    from abreast._training import run
+    from abreast._training.checkpoint import Checkpoint
+    from abreast._training.progress import Progress
+    from abreast._training.trainer import Trainer, make_envs
 
     checkpoint = Checkpoint.read(run.checkpoint_path(output)) if options.resume else None
     if checkpoint is not None:

@@ -9,12 +9,12 @@ from pathlib import Path
 import gymnasium as gym
 
 from abreast._cli import common
-from abreast._drawing.browser import Player, Source, serve
-from abreast._drawing.scene import Scene
-from abreast._drawing.sources import Replay, RunningTask
+from abreast._cli.sources import Replay, RunningTask
 from abreast._logs.reader import open_log
-from abreast._policy import Policy
-from abreast._policy.acting import Actor, keywords_for
+from abreast._policies import Policy
+from abreast._policies.acting import Actor, keywords_for
+from abreast._visualisation.browser import Player, Source, serve
+from abreast._visualisation.scene import Scene
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

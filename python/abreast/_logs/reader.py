@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from abreast._extras import require
+from abreast._base.extras import require
 from abreast._logs import FORMAT, VERSION
 from abreast._logs.model import load_model
 

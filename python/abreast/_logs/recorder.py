@@ -14,16 +14,16 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
-from abreast._drawing.scene import copy_state
-from abreast._envs.base import NativeTask
-from abreast._envs.locomotion import LocomotionEnv, LocomotionVectorEnv
-from abreast._extras import require
-from abreast._layout import Layout
+from abreast._base.extras import require
 from abreast._logs import FORMAT, VERSION
 from abreast._logs.labels import Labels, TaskLabels, attributes
 from abreast._logs.locomotion import LocomotionLabels
 from abreast._logs.model import store_model
 from abreast._logs.table import FILE_OPTIONS, Column, Table
+from abreast._structured.layout import Layout
+from abreast._tasks.base import NativeTask
+from abreast._tasks.locomotion.envs import LocomotionEnv, LocomotionVectorEnv
+from abreast._visualisation.scene import copy_state
 
 _REWARD_PREFIX = "reward_"
 _FLAGS = ("stepped", "first", "terminated", "truncated")

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from abreast._extras import require
+from abreast._base.extras import require
 
 _FIRST_CAPACITY = 1024  # rows
 _GROWTH = 4

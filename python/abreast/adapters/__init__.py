@@ -6,8 +6,8 @@ Each name imports its library when it is first used.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from abreast._extras import require
-from abreast._ray import local_ray_cluster
+from abreast._base.extras import require
+from abreast.adapters._ray import local_ray_cluster
 from abreast.adapters._rllib import configure_rllib
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from abreast._extras import require
+from abreast._base.extras import require
 
 
 class NumPy:

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from abreast import _arguments, tree
+from abreast import tree
+from abreast._base import arguments
 from abreast.adapters._frameworks import FRAMEWORKS
 from abreast.adapters._time_step import PolicyStep, TimeStep
 
@@ -50,7 +51,7 @@ class PolicyAdapter:
 
     def _seed(self, seed: Any) -> Any:
         if isinstance(seed, int | float | np.generic):
-            return self._framework.seed(_arguments.whole_number("seed", seed, 0, 2**4096), self._fn)
+            return self._framework.seed(arguments.whole_number("seed", seed, 0, 2**4096), self._fn)
         # The framework's own kind of seed, such as a JAX key.
         return seed
 

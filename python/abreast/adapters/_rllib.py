@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 
-from abreast import _arguments
+from abreast._base import arguments
 
 Config = TypeVar("Config")
 
@@ -31,7 +31,7 @@ def configure_rllib(config: Config, task: str, num_envs: int, **keywords: Any) -
     # The prefix makes Gymnasium import Abreast in the runner's process.
     builder.environment(f"abreast:{task}", env_config=keywords)
     builder.env_runners(
-        num_envs_per_env_runner=_arguments.whole_number("num_envs", num_envs, 1),
+        num_envs_per_env_runner=arguments.whole_number("num_envs", num_envs, 1),
         gym_env_vectorize_mode=gym.VectorizeMode.VECTOR_ENTRY_POINT,
     )
     return config

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorEnv
 from numpy.typing import NDArray
 
-from abreast._structure import Structure
+from abreast._structured.structure import Structure
 
 Leaves = list[NDArray[Any]]
 Info = dict[str, Any]

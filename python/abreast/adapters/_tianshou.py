@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from tianshou.data import Batch, to_numpy
 from tianshou.env import BaseVectorEnv
 
-from abreast import _arguments
-from abreast._structure import Structure
+from abreast._base import arguments
+from abreast._structured.structure import Structure
 from abreast.adapters._stepper import Info, Leaves, Stepper, with_rows
 
 
@@ -146,7 +146,7 @@ class TianshouVectorEnv(BaseVectorEnv):  # type: ignore[misc]
         structure, filled = self._action_structure, []
         shapes = structure.leaves(create_empty_array(self.envs.single_action_space, len(rows)))
         for leaf, like in zip(structure.leaves(action), shapes, strict=True):
-            given = _arguments.real_array("the action", leaf, like.shape)
+            given = arguments.real_array("the action", leaf, like.shape)
             # Those left out repeat the first one's action, which is as valid as any.
             filled.append(np.repeat(given[:1], self.env_num, axis=0))
             filled[-1][rows] = given

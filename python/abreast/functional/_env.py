@@ -13,8 +13,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from abreast import _arguments, _core, tree
-from abreast._simulator import Simulator
+from abreast import _core, tree
+from abreast._base import arguments
+from abreast._simulation.simulator import Simulator
 from abreast.functional import _random
 from abreast.functional._state import QP, State, map_states, reshaped
 
@@ -63,8 +64,8 @@ class Env(abc.ABC):
 
     def _configure(self, model: _core.Model, batch_size: int, repeat: int, length: int) -> None:
         self.model = model
-        self.batch_size = _arguments.whole_number("batch_size", batch_size, 0)
-        self.action_repeat = _arguments.whole_number("action_repeat", repeat, 1, 2**31 - 1)
+        self.batch_size = arguments.whole_number("batch_size", batch_size, 0)
+        self.action_repeat = arguments.whole_number("action_repeat", repeat, 1, 2**31 - 1)
         self.episode_length = checked_length(length)
 
     @abc.abstractmethod
@@ -103,8 +104,8 @@ class Env(abc.ABC):
         count = len(qp.qpos)
         sim = self._simulators.for_size(count)
         sim.reset()
-        sim.qpos = _arguments.real_array("qpos", qp.qpos, (count, self.model.nq))
-        sim.qvel = _arguments.real_array("qvel", qp.qvel, (count, self.model.nv))
+        sim.qpos = arguments.real_array("qpos", qp.qpos, (count, self.model.nq))
+        sim.qvel = arguments.real_array("qvel", qp.qvel, (count, self.model.nv))
         sim.forward()
         self._lent[:] = [sim]
         return sim
@@ -134,8 +135,8 @@ class Env(abc.ABC):
             self._lent.clear()
             self._simulators.lock.release()
 
-    def _call(self, method: str, count: int, *arguments: Any) -> State:
-        state = getattr(type(self), method)(self, *arguments)
+    def _call(self, method: str, count: int, *given: Any) -> State:
+        state = getattr(type(self), method)(self, *given)
         if not isinstance(state, State) or state.shape != (count,):
             what = f"one of {state.shape}" if isinstance(state, State) else type(state).__name__
             raise ValueError(f"{method} must return a State of shape {(count,)}, not {what}")
@@ -152,7 +153,7 @@ class Env(abc.ABC):
 
     def _step_episodes(self, state: State, action: ArrayLike) -> State:
         shape = checked_state(state).shape
-        array = _arguments.real_array("the action", action, (*shape, self.action_size))
+        array = arguments.real_array("the action", action, (*shape, self.action_size))
         require_finite(array, shape, False)
         before = reshaped(state, (rows_in(shape),))
         with self._claim():
@@ -206,7 +207,7 @@ def _choose(mask: NDArray[np.bool_], chosen: State, other: State) -> State:
 
 def checked_length(length: Any) -> int:
     """Gymnasium spells "no limit" as -1."""
-    return -1 if length == -1 else _arguments.whole_number("episode_length", length, 1)
+    return -1 if length == -1 else arguments.whole_number("episode_length", length, 1)
 
 
 def checked_state(state: Any) -> State:

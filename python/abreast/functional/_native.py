@@ -10,8 +10,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from abreast import _arguments, _core
-from abreast._envs.vector import RobotVectorEnv
+from abreast import _core
+from abreast._base import arguments
+from abreast._tasks.vector import RobotVectorEnv
 from abreast.functional import _env
 from abreast.functional._frozen import FrozenDict, map_leaves
 from abreast.functional._state import QP, State, assemble
@@ -68,7 +69,7 @@ def make(
 
 
 def _build(template: RobotVectorEnv, count: int) -> _core.FunctionalEnvironment:
-    options = _arguments.simulator_options(count, *template._simulator_arguments[1:])
+    options = arguments.simulator_options(count, *template._simulator_arguments[1:])
     return _core.FunctionalEnvironment(template._make_native(options))
 
 
@@ -108,7 +109,7 @@ class NativeEnv(_env.Env):
         if self._discrete:
             array = self._choices(actions, shape)
         else:
-            array = _arguments.real_array("the action", actions, (*shape, self.action_size))
+            array = arguments.real_array("the action", actions, (*shape, self.action_size))
         qp = state.qp
         arrays = self._engines.for_size(_env.rows_in(batch)).roll_out(
             state.rng,
@@ -132,7 +133,7 @@ class NativeEnv(_env.Env):
         return after
 
     def _choices(self, actions: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
-        array = _arguments.real_array("the action", actions, shape, (*shape, 1)).reshape(*shape, 1)
+        array = arguments.real_array("the action", actions, shape, (*shape, 1)).reshape(*shape, 1)
         assert isinstance(self.action_space, gym.spaces.Discrete)
         count = int(self.action_space.n)
         for wrong in array[~np.isin(array, np.arange(count))]:

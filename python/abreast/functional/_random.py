@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from abreast import _arguments
+from abreast._base import arguments
 
 Words = NDArray[np.uint64]
 _Size = int | tuple[int, ...] | None
@@ -23,7 +23,7 @@ def _mix(x: Words) -> Words:
 
 
 def _word(seed: Any) -> int:
-    word = _arguments.seed_word(seed)
+    word = arguments.seed_word(seed)
     return secrets.randbits(64) if word is None else word
 
 
@@ -64,8 +64,8 @@ class Draws:
         self._keys = _mix(rng[:, :1] ^ _mix(rng[:, 1:]))
         self._used = 0
 
-    def _fractions(self, size: _Size, *arguments: ArrayLike) -> NDArray[np.float64]:
-        shape = np.broadcast_shapes(*(map(np.shape, arguments) if size is None else [size]))
+    def _fractions(self, size: _Size, *parameters: ArrayLike) -> NDArray[np.float64]:
+        shape = np.broadcast_shapes(*(map(np.shape, parameters) if size is None else [size]))
         counters = np.arange(self._used, self._used + math.prod(shape), dtype=np.uint64)
         self._used += len(counters)
         bits = _mix(self._keys ^ _mix(counters)) >> np.uint64(11)

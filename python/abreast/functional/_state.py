@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from abreast import _arguments
+from abreast._base import arguments
 from abreast.functional import _random
 from abreast.functional._frozen import frozen, map_leaves
 
@@ -81,7 +81,7 @@ class State:
         The copies meet the same noise, so that only their actions tell them apart. With a `seed`,
         each gets a stream of its own instead. Parameters already drawn stay in either case.
         """
-        count = _arguments.whole_number("count", count, 1, 2**30)
+        count = arguments.whole_number("count", count, 1, 2**30)
         batch = self if self.shape else reshaped(self, (1,))
         tiled = map_states(lambda leaf: np.tile(leaf, (count,) + (1,) * (leaf.ndim - 1)), batch)
         return tiled if seed is None else tiled.replace(rng=_random.streams(seed, tiled.shape))
@@ -149,7 +149,7 @@ def _checked(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     if name in ("info", "metrics") and not isinstance(value, Mapping):
         raise ValueError(f"{name} must be a dict of arrays, not {type(value).__name__}")
     if name in _NUMBERS:
-        return frozen(name, _arguments.real_array(name, value, shape, ()), shape, _NUMBERS[name])
+        return frozen(name, arguments.real_array(name, value, shape, ()), shape, _NUMBERS[name])
     return None if name == "_rest" and value is None else frozen(name, value, shape)
 
 

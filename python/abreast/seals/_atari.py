@@ -6,8 +6,8 @@ from typing import Any, cast
 
 import gymnasium as gym
 
-from abreast._envs.seals_ids import SCORE_BOXES
-from abreast._extras import require
+from abreast._base.extras import require
+from abreast._tasks.seals_ids import SCORE_BOXES
 from abreast.seals._episode_wrappers import AutoResetWrapper
 from abreast.seals._observation_wrappers import BoxRegion, MaskScoreWrapper
 

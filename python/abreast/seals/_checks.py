@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from gymnasium import spaces
 
-from abreast import _arguments
+from abreast._base import arguments
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ def member(name: str, value: Any, space: spaces.Space[T]) -> T:
 def _converted(value: Any, space: spaces.Space[Any]) -> Any:
     if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete):
         return copy.deepcopy(value)
-    given = _arguments.real_array("it", value, space.shape or ())
+    given = arguments.real_array("it", value, space.shape or ())
     with np.errstate(over="ignore", invalid="ignore"):
         array = given.astype(space.dtype)
     if array.dtype.kind != "f" and not np.array_equal(array, given):
@@ -37,7 +37,7 @@ def _converted(value: Any, space: spaces.Space[Any]) -> Any:
 
 
 def number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
-    result = float(_arguments.real_array(name, value, ()))
+    result = float(arguments.real_array(name, value, ()))
     if not math.isfinite(result):
         raise ValueError(f"{name}={result}: it must be finite")
     if not least <= result <= most:

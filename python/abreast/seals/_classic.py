@@ -12,12 +12,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from abreast import _arguments, _core
-from abreast._envs import mirrored
-from abreast._envs.base import NativeTask
-from abreast._envs.single import RobotEnv
-from abreast._envs.vector import RobotVectorEnv
-from abreast._layout import Layout
+from abreast import _core
+from abreast._base import arguments
+from abreast._structured.layout import Layout
+from abreast._tasks import mirrored
+from abreast._tasks.base import NativeTask
+from abreast._tasks.single import RobotEnv
+from abreast._tasks.vector import RobotVectorEnv
 from abreast.seals._checks import member, number
 from abreast.seals._classic_display import RENDER_MODES, ClassicDisplay
 
@@ -77,7 +78,7 @@ class _Classic(NativeTask):
         return self._named_space if self._structured else flat_space, spaces.Discrete(self._choices)
 
     def _step(self, action: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        array = _arguments.real_array("the action", action, self._action_shape)
+        array = arguments.real_array("the action", action, self._action_shape)
         valid = (array >= 0) & (array < self._choices)
         if array.dtype.kind == "f":
             valid &= array == np.floor(array)
@@ -118,7 +119,7 @@ class _Classic(NativeTask):
 
     @state.setter
     def state(self, state: ArrayLike) -> None:
-        rows = _arguments.real_array("the state", state, (*self._batch_shape, len(self._low)))
+        rows = arguments.real_array("the state", state, (*self._batch_shape, len(self._low)))
         self.set_state(rows[..., 0::2], rows[..., 1::2])
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from abreast._drawing.modes import Display
-from abreast._drawing.scene import State
-from abreast._extras import require
-from abreast._simulator import Simulator
+from abreast._base.extras import require
+from abreast._simulation.simulator import Simulator
+from abreast._visualisation.modes import Display
+from abreast._visualisation.scene import State
 
 RENDER_MODES = ["human", "rgb_array"]
 

@@ -12,7 +12,8 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 
-from abreast import _arguments, tree
+from abreast import tree
+from abreast._base import arguments
 from abreast.seals import _batches
 from abreast.seals._batches import Info, Rows
 from abreast.seals._checks import member, number
@@ -43,8 +44,8 @@ def _never(wrapper: EitherWrapper) -> Any:
 class _Endless(EitherWrapper):
     """Remembers which of the inner episodes are over, until they are reset."""
 
-    def __init__(self, env: Any, **arguments: Any) -> None:
-        super().__init__(env, **arguments)
+    def __init__(self, env: Any, **keywords: Any) -> None:
+        super().__init__(env, **keywords)
         self._over = _never(self)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
@@ -54,7 +55,7 @@ class _Endless(EitherWrapper):
         if mask is None:
             self._over = _never(self)
             return obs, info
-        self._over = self._over & ~_arguments.real_array("reset_mask", mask, self._batch_shape)
+        self._over = self._over & ~arguments.real_array("reset_mask", mask, self._batch_shape)
         return self._shown(obs), info
 
     def step(self, action: Any) -> Step:

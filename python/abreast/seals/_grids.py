@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from abreast._arguments import real_array, whole_number
-from abreast._extras import require
+from abreast._base.arguments import real_array, whole_number
+from abreast._base.extras import require
 from abreast.seals import _pictures
 from abreast.seals._checks import number
 from abreast.seals._pomdp import ResettableMDP, ResettablePOMDP

@@ -11,8 +11,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import DTypeLike, NDArray
 
-from abreast import _arguments
-from abreast._layout import Layout
+from abreast._base import arguments
+from abreast._structured.layout import Layout
 from abreast.wrappers._either import EitherWrapper
 
 
@@ -108,7 +108,7 @@ class MaskScoreWrapper(_ObservationMap):
                     "x and y must each increase, and start within it"
                 )
             hidden[:] = False
-        fill = _arguments.real_array("fill_value", fill_value, (), space.shape[2:])
+        fill = arguments.real_array("fill_value", fill_value, (), space.shape[2:])
         if not np.all(self.mask | ((space.low <= fill) & (fill <= space.high))):
             raise ValueError(f"fill_value={fill_value!r} is not within the bounds of {space}")
         self.fill_value = fill.astype(space.dtype)

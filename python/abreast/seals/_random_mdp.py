@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from abreast._arguments import whole_number
+from abreast._base.arguments import whole_number
 from abreast.seals._tabular import TabularModelPOMDP, empty_transitions
 
 

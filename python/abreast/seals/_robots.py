@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from abreast._envs.single import RobotEnv
+from abreast._tasks.single import RobotEnv
 
 _WEIGHTS = ("forward_reward_weight", "ctrl_cost_weight")
 _HEALTH = ("healthy_reward", "terminate_when_unhealthy")

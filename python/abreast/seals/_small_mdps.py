@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from abreast._arguments import whole_number
+from abreast._base.arguments import whole_number
 from abreast.seals._tabular import Index, TabularModelMDP, empty_transitions
 
 

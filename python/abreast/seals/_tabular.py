@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from abreast import _arguments
+from abreast._base import arguments
 from abreast.seals import _pictures
 from abreast.seals._pomdp import Observation, ResettablePOMDP
 
@@ -56,18 +56,16 @@ class BaseTabularModelPOMDP(ResettablePOMDP[Index, Observation, Index], Generic[
             raise ValueError(
                 f"transition_matrix must have shape (states, actions, states), not {shape}"
             )
-        self.transition_matrix = _arguments.real_array(
-            "transition_matrix", transition_matrix, shape
-        )
-        self.reward_matrix = _arguments.real_array(
+        self.transition_matrix = arguments.real_array("transition_matrix", transition_matrix, shape)
+        self.reward_matrix = arguments.real_array(
             "reward_matrix", reward_matrix, shape[:1], shape[:2], shape
         )
         if initial_state_dist is None:
             initial_state_dist = np.eye(1, shape[0])[0]
-        self.initial_state_dist = _arguments.real_array(
+        self.initial_state_dist = arguments.real_array(
             "initial_state_dist", initial_state_dist, shape[:1]
         )
-        self.horizon = None if horizon is None else _arguments.whole_number("horizon", horizon, 1)
+        self.horizon = None if horizon is None else arguments.whole_number("horizon", horizon, 1)
         self.state_space = spaces.Discrete(self.state_dim)
         self.action_space = spaces.Discrete(self.action_dim)
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from abreast._arguments import whole_number
+from abreast._base.arguments import whole_number
 from abreast.seals import _pictures
 from abreast.seals._checks import number
 from abreast.seals._pomdp import ResettableMDP

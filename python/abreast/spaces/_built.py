@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abreast import _core
-from abreast._following import live, trail_of
-from abreast._layout import Layout
-from abreast._leaf import Leaf
-from abreast._structure import Structure, is_sequence, name_of
+from abreast._structured.following import live, trail_of
+from abreast._structured.layout import Layout
+from abreast._structured.leaf import Leaf
+from abreast._structured.structure import Structure, is_sequence, name_of
 from abreast.spaces._direct import bounds_of, clip_leaves, layout_of, widened
 
 

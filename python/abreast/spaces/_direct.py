@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from abreast import _core, tree
-from abreast._layout import Layout
-from abreast._leaf import Leaf
-from abreast._structure import is_mapping, is_sequence
+from abreast._structured.layout import Layout
+from abreast._structured.leaf import Leaf
+from abreast._structured.structure import is_mapping, is_sequence
 
 
 def zeros(space: Any, dtype: DTypeLike | None = None, enforce_bounds: bool = True) -> Any:

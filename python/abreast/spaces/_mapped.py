@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from abreast._following import live
-from abreast._structure import Structure
+from abreast._structured.following import live
+from abreast._structured.structure import Structure
 from abreast.spaces._direct import layout_of, widened
 
 

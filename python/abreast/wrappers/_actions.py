@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from abreast import _core
-from abreast._layout import Layout
-from abreast._leaf import Kind, Leaf
+from abreast._structured.layout import Layout
+from abreast._structured.leaf import Kind, Leaf
 from abreast.wrappers._either import EitherWrapper
 from abreast.wrappers._leaves import Split, checked_leaves, flat_layout, normalized
 

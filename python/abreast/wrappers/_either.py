@@ -10,8 +10,8 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from abreast import _leaf
-from abreast._layout import Layout
+from abreast._structured import leaf as _leaf
+from abreast._structured.layout import Layout
 
 
 class EitherWrapper(RecordConstructorArgs):

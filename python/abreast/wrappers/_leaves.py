@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from abreast import _core
-from abreast._layout import Layout
-from abreast._leaf import Kind, Leaf
-from abreast._structure import name_of
+from abreast._structured.layout import Layout
+from abreast._structured.leaf import Kind, Leaf
+from abreast._structured.structure import name_of
 
 
 def checked_leaves(layout: Layout, nest: Any, batch_shape: tuple[int, ...]) -> list[Any]:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from abreast import _core
-from abreast._buffer import Buffer
-from abreast._layout import Layout
-from abreast._leaf import Kind, Leaf
-from abreast._moments import RunningMoments
-from abreast._structure import name_of
+from abreast._structured.buffer import Buffer
+from abreast._structured.layout import Layout
+from abreast._structured.leaf import Kind, Leaf
+from abreast._structured.moments import RunningMoments
+from abreast._structured.structure import name_of
 from abreast.wrappers._leaves import Split, flat_layout, floating_dtype, normalized
 from abreast.wrappers._observing import Arrival, ObservationWrapper
 

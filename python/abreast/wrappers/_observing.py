@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from abreast import _core
-from abreast._buffer import Buffer
-from abreast._following import mark
-from abreast._layout import Layout
-from abreast._leaf import Kind
+from abreast._structured.buffer import Buffer
+from abreast._structured.following import mark
+from abreast._structured.layout import Layout
+from abreast._structured.leaf import Kind
 from abreast.wrappers._either import EitherWrapper
 from abreast.wrappers._leaves import checked_leaves
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from abreast import _arguments
+from abreast._base import arguments
 from abreast._logs.recorder import Recorder
 from abreast.wrappers._either import EitherWrapper
 
@@ -24,7 +24,7 @@ class RecordLog(EitherWrapper):
     def __init__(self, env: Any, path: str | os.PathLike[str], envs: Iterable[int] = (0,)) -> None:
         last = getattr(env, "num_envs", 1) - 1
         listed = envs if isinstance(envs, Iterable) else [envs]
-        chosen = [_arguments.whole_number("envs", index, 0, last) for index in listed]
+        chosen = [arguments.whole_number("envs", index, 0, last) for index in listed]
         if not chosen or len(set(chosen)) < len(chosen):
             raise ValueError(f"envs={chosen}: name at least one environment, and each only once")
         super().__init__(env, path=os.fspath(path), envs=chosen)

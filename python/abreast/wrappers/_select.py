@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from abreast import _core, tree
-from abreast._buffer import Buffer
-from abreast._layout import Layout
-from abreast._structure import Path, Structure
+from abreast._structured.buffer import Buffer
+from abreast._structured.layout import Layout
+from abreast._structured.structure import Path, Structure
 from abreast.wrappers._observing import Arrival, ObservationWrapper
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abreast import _core
-from abreast._buffer import Buffer
-from abreast._leaf import Kind, Leaf
+from abreast._structured.buffer import Buffer
+from abreast._structured.leaf import Kind, Leaf
 from abreast.wrappers._observing import Arrival, ObservationWrapper
 
 

@@ -11,12 +11,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from abreast import _ray
-from abreast.adapters import configure_rllib, local_ray_cluster
+from abreast.adapters import _ray, configure_rllib, local_ray_cluster
 
 JOIN = """
 import sys
-from abreast._ray import joined
+from abreast.adapters._ray import joined
 with joined(sys.argv[1]) as ray:
     assert ray.get(ray.remote(lambda: ray.util.get_node_ip_address()).remote()) == "127.0.0.1"
 """

@@ -4,7 +4,7 @@ import pytest
 
 import abreast
 import mesh_samples
-from abreast._locomotion.task_file import TaskFile
+from abreast._tasks.locomotion.task_file import TaskFile
 from robot_files import OURS
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'

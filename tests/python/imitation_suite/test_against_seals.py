@@ -9,7 +9,7 @@ from gymnasium.envs.registration import load_env_creator
 
 import abreast
 import seals
-from abreast._accuracy import meets_bound
+from abreast._simulation.accuracy import meets_bound
 from mirror import compare_steps
 from seals_suite import CLASSIC, DIAGNOSTIC, EVERY, ROBOTS, TABULAR
 

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from abreast import seals, testing
-from abreast._envs.seals_ids import SCORE_BOXES
+from abreast._tasks.seals_ids import SCORE_BOXES
 
 # For each game: steps to play until it shows its score, and the bytes of RAM that fill every digit.
 HIGH_SCORES = {

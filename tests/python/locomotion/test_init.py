@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from abreast._cli import main
-from abreast._locomotion.completion import CompleteTask
-from abreast._locomotion.native import native_settings
-from abreast._locomotion.task_file import TaskFile
+from abreast._tasks.locomotion.completion import CompleteTask
+from abreast._tasks.locomotion.native import native_settings
+from abreast._tasks.locomotion.task_file import TaskFile
 from robot_files import GYMNASIUM, HUMANOIDS, ROBOTS, SCENES, URDFS
 from walker import QUADRUPED
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from abreast._locomotion.schema import TERMS
+from abreast._tasks.locomotion.schema import TERMS
 from walker import ENDLESS, FEET, POSE, QUADRUPED, STILL, Replica, actions, make, rotation
 
 MOUNT = np.array([0.5, 0.1, -0.7, 0.5])

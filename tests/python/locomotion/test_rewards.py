@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from abreast._locomotion.schema import WEIGHTS
+from abreast._tasks.locomotion.schema import WEIGHTS
 from walker import ENDLESS, FEET, POSE, STILL, Replica, actions, make, rotation
 
 

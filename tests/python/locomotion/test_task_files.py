@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from abreast._locomotion import schema
+from abreast._tasks.locomotion import schema
 from walker import QUADRUPED
 
 SAMPLE = (Path(__file__).parent / "samples" / "task-1.toml").read_text(encoding="utf-8")

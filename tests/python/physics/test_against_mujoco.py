@@ -5,7 +5,13 @@ import numpy as np
 import pytest
 
 import abreast
-from abreast._accuracy import converge, meets_bound, relative_error, roll_out, step_errors
+from abreast._simulation.accuracy import (
+    converge,
+    meets_bound,
+    relative_error,
+    roll_out,
+    step_errors,
+)
 from robot_files import DM_CONTROL, GYMNASIUM, OURS, SCENES
 
 FEATURES = OURS / "features"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import abreast
-from abreast import _accuracy
+from abreast._simulation import accuracy as _accuracy
 from resting_scenes import ROBOT_SCENES, resting_gap
 
 SECONDS = 8

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import abreast
-from abreast._accuracy import converge, relative_error, roll_out
+from abreast._simulation.accuracy import converge, relative_error, roll_out
 from mirror import assert_identical
 from robot_files import GYMNASIUM, OURS, ROBOTS
 

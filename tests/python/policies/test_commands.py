@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from abreast._cli import main
-from abreast._drawing.sources import RunningTask
-from abreast._policy.acting import Actor
+from abreast._cli.sources import RunningTask
+from abreast._policies.acting import Actor
 from networks import policy_for
 
 SAMPLE = Path(__file__).parent / "samples" / "policy-1.safetensors"

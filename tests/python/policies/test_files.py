@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from abreast import Controller, Layout, Policy, _core
-from abreast._policy import stages
+from abreast._policies import stages
 from networks import Spaces, network, policy_for, run_policy
 
 SAMPLE = Path(__file__).parent / "samples" / "policy-1.safetensors"

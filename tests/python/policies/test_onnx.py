@@ -8,7 +8,7 @@ import pytest
 from torch import nn
 
 from abreast import Policy, RunningMoments
-from abreast._policy import to_onnx
+from abreast._policies import to_onnx
 from networks import Spaces, network, policy_for
 
 

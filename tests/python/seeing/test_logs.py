@@ -12,9 +12,9 @@ import pytest
 from gymnasium.vector import AutoresetMode
 from numpy.testing import assert_array_equal
 
-from abreast._drawing.scene import Scene
 from abreast._logs import table
 from abreast._logs.reader import open_log
+from abreast._visualisation.scene import Scene
 from abreast.wrappers import NormalizeAction, RecordLog, StackObservation
 from robot_files import OURS
 

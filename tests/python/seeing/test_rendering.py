@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import abreast
-from abreast._drawing.renderer import Renderer
+from abreast._visualisation.renderer import Renderer
 
 SMALL = {"width": 96, "height": 64}
 TASKS = [spec.name for spec in gym.registry.values() if spec.namespace == "abreast"]

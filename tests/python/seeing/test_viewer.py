@@ -16,8 +16,8 @@ import trimesh
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from abreast._drawing.meshes import body_meshes
-from abreast._drawing.scene import Scene
+from abreast._visualisation.meshes import body_meshes
+from abreast._visualisation.scene import Scene
 
 SAMPLE = Path(__file__).parent / "samples" / "log-1.h5"
 OFFLINE = [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.envs.registration import load_env_creator
 
-from abreast._accuracy import meets_bound
+from abreast._simulation.accuracy import meets_bound
 from mirror import TASKS, compare_steps, random_actions, reference_env
 from robot_files import GYMNASIUM
 

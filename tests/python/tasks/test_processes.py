@@ -138,7 +138,7 @@ def on_instruction_set(name, script):
 def test_every_instruction_set_is_accurate_and_independent_of_lanes(name):
     script = f"""
 import gymnasium as gym, mujoco, abreast
-from abreast._accuracy import meets_bound, roll_out, step_errors
+from abreast._simulation.accuracy import meets_bound, roll_out, step_errors
 from mirror import assert_identical, compare_steps, run
 from robot_files import OURS
 

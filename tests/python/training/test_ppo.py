@@ -6,9 +6,9 @@ import torch
 from torch import nn
 
 from abreast import Batch
-from abreast._train.agent import Agent
-from abreast._train.ppo import Learner, advantages
-from abreast._train.settings import Settings
+from abreast._training.agent import Agent
+from abreast._training.ppo import Learner, advantages
+from abreast._training.settings import Settings
 
 
 def test_only_a_termination_forfeits_the_value_that_follows():

@@ -12,8 +12,8 @@ import pytest
 
 import abreast
 from abreast._cli import main
-from abreast._train.settings import Settings
-from abreast._train.trainer import Trainer, make_envs
+from abreast._training.settings import Settings
+from abreast._training.trainer import Trainer, make_envs
 from abreast.adapters import local_ray_cluster
 
 

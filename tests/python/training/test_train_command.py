@@ -19,13 +19,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import abreast
 from abreast._cli import main
 from abreast._cli import train as train_command
-from abreast._train import remote, run
-from abreast._train.checkpoint import Checkpoint
-from abreast._train.collector import Collector
-from abreast._train.ppo import Learner
-from abreast._train.progress import Progress
-from abreast._train.settings import Settings
-from abreast._train.trainer import Trainer, make_envs
+from abreast._training import remote, run
+from abreast._training.checkpoint import Checkpoint
+from abreast._training.collector import Collector
+from abreast._training.ppo import Learner
+from abreast._training.progress import Progress
+from abreast._training.settings import Settings
+from abreast._training.trainer import Trainer, make_envs
 
 SAMPLE = Path(__file__).parent / "samples" / "pendulum-1.checkpoint"
 TINY = ["--num-envs", "8", "--set", "actor=4", "--set", "critic=4", "--set", "minibatches=1"]

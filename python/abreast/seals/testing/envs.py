@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abreast import testing
-from abreast._arguments import whole_number
+from abreast._base.arguments import whole_number
 from abreast.seals._checks import member
 from abreast.seals._pomdp import NoEpisodeError
 

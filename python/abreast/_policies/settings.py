@@ -1,0 +1,111 @@
+"""What a policy file records of the environment that the policy was trained in."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from abreast import _core
+from abreast._structured.layout import Layout
+from abreast._tasks.base import NativeTask
+
+_CONTROL_VERSION = 1
+# Wrappers that pass on every value of the observation and of an action within the bounds.
+_HARMLESS = frozenset(
+    [
+        "Autoreset",
+        "ClipAction",
+        "ClipReward",
+        "DictInfoToList",
+        "FlattenObservation",
+        "HumanRendering",
+        "JaxToNumpy",
+        "NormalizeReward",
+        "NumpyToTorch",
+        "OrderEnforcing",
+        "PassiveEnvChecker",
+        "RecordEpisodeStatistics",
+        "RecordLog",
+        "RecordVideo",
+        "RenderCollection",
+        "TimeLimit",
+        "TransformReward",
+        "Monitor",
+    ]
+)
+
+
+def spaces_of(env: Any) -> tuple[gym.Space[Any], gym.Space[Any]]:
+    """The observation and action spaces of one environment."""
+    for prefix in ("single_", ""):
+        if hasattr(env, prefix + "observation_space") and hasattr(env, prefix + "action_space"):
+            return getattr(env, prefix + "observation_space"), getattr(env, prefix + "action_space")
+    raise ValueError(f"expected a Gymnasium Env or VectorEnv, got {type(env).__name__}")
+
+
+def settings_of(env: Any) -> _core.PolicySettings:
+    observation_space, action_space = spaces_of(env)
+    if not isinstance(action_space, gym.spaces.Box):
+        raise ValueError(f"a policy's action space must be a Box, not {action_space}")
+    core, wrappers = _unwrap(env)
+    ours = isinstance(core, NativeTask)
+    layout = core.layout if ours and not wrappers else Layout(observation_space)
+    layout.to_json()  # Refuses keys that a file cannot hold.
+    settings = _core.PolicySettings(layout._native, Layout(action_space)._native)
+    settings.python_stages = [f"the wrapper {name}" for name in wrappers]
+    spec = getattr(core, "spec", None)
+    settings.task = getattr(spec, "id", "")
+    period = getattr(core, "dt", 0.0)
+    settings.period = float(period) if isinstance(period, float | np.floating) else 0.0
+    if ours:
+        _describe_native(core, settings)
+    return settings
+
+
+def check_for_robot(policy: _core.Policy, simulation_only: bool) -> None:
+    """Refuses a policy for a robot's controller that the controller could not run."""
+    stages = " and ".join(policy.simulation_only_stages())
+    if not stages or policy.settings().control is None:
+        return
+    cause = f"this policy needs {stages}, which a robot's controller lacks"
+    if not simulation_only:
+        raise ValueError(
+            f"{cause}: train an actor without that, or pass simulation_only=True to run the "
+            "policy only in simulation"
+        )
+    warnings.warn(f"{cause}, so it runs only in simulation", stacklevel=2)
+
+
+def _unwrap(env: Any) -> tuple[Any, list[str]]:
+    """The innermost environment, and the wrappers that may change observations or actions."""
+    names = []
+    while isinstance(env, gym.Wrapper | gym.vector.VectorWrapper | gym.vector.SyncVectorEnv):
+        if isinstance(env, gym.vector.SyncVectorEnv):
+            env = env.envs[0]
+            continue
+        if type(env).__name__ not in _HARMLESS and not isinstance(
+            env, gym.RewardWrapper | gym.vector.VectorRewardWrapper
+        ):
+            names.append(type(env).__name__)
+        env = env.env
+    return env, names
+
+
+def _describe_native(env: NativeTask, settings: _core.PolicySettings) -> None:
+    recipe = env._recipe
+    model = recipe["model"]
+    settings.task = settings.task or f"abreast/{recipe['task']}"
+    settings.joint_names, settings.actuator_names = model.joint_names, model.actuator_names
+    settings.action_repeat = recipe["action_repeat"]
+    if not isinstance(recipe["settings"], str):
+        return
+    control = json.loads(recipe["settings"])["control"]
+    settings.control = json.dumps({**control, "version": _CONTROL_VERSION})
+    settings.period = control["period"]
+    settings.joint_names = settings.actuator_names = [joint["name"] for joint in control["joints"]]
+    own = vars(env)["_own_terms"].observations
+    settings.python_stages = [*(f"the Python term '{n}'" for n in own), *settings.python_stages]

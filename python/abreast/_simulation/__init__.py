@@ -1,0 +1,1 @@
+"""Models and bare physics, and their comparison with MuJoCo."""

@@ -1,0 +1,169 @@
+"""Simulator: many copies of one model, stepped side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from abreast import _core
+from abreast._base import arguments
+
+
+class _Live:
+    """An array that always shows the simulator's own memory. Assigning to it fills it."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, sim: Simulator | None, owner: type | None = None) -> NDArray[Any]:
+        if sim is None:
+            return self  # type: ignore[return-value]
+        if self._name not in sim._live:
+            sim._live[self._name] = sim._native.field(self._name)
+        return sim._live[self._name]
+
+    def __set__(self, sim: Simulator, values: ArrayLike) -> None:
+        array = self.__get__(sim)
+        if not array.flags.writeable:
+            raise AttributeError(f"{self._name} is read-only")
+        array[...] = arguments.real_array(self._name, values, array.shape, array.shape[1:], ())
+
+
+class _Parameters(Mapping[str, NDArray[np.float64]]):
+    def __init__(self, native: _core.Simulator) -> None:
+        self._native = native
+
+    def __getitem__(self, name: str) -> NDArray[np.float64]:
+        if name not in self._native.parameter_names():
+            raise KeyError(f"there is no parameter {name!r}; there are {', '.join(self)}")
+        return self._native.parameter(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._native.parameter_names())
+
+    def __len__(self) -> int:
+        return len(self._native.parameter_names())
+
+
+class Simulator:
+    """Steps `num_envs` copies of a model with MuJoCo's physics.
+
+    Arrays have the environment as their first axis, follow MuJoCo's order and frames, and are
+    float64 whatever the `precision` of the arithmetic. `num_threads` never changes a result.
+
+    `qpos`, `qvel`, `ctrl`, the applied forces and the mocap poses are live and writable. `time` and
+    `status` (0 is healthy) are live and read-only. `qacc`, `xpos`, `xquat` and `sensordata`
+    describe the state that the last `step`, `forward`, `reset` or `restore` left; they are computed
+    when first read, and an array that you keep never changes.
+    """
+
+    qpos = _Live()
+    qvel = _Live()
+    ctrl = _Live()
+    qfrc_applied = _Live()
+    xfrc_applied = _Live()
+    mocap_pos = _Live()
+    mocap_quat = _Live()
+    time = _Live()
+    status = _Live()
+
+    def __init__(
+        self,
+        model: _core.Model,
+        num_envs: int = 1,
+        precision: str = "float32",
+        num_threads: int | None = None,
+    ) -> None:
+        if not isinstance(model, _core.Model):
+            raise ValueError(f"expected a model from abreast.Model.load(path), not {model!r}")
+        options = arguments.simulator_options(num_envs, precision, num_threads)
+        self._attach(_core.Simulator(model, options))
+
+    def _attach(self, native: _core.Simulator) -> Simulator:
+        self._native = native
+        self._live: dict[str, NDArray[Any]] = {}
+        return self
+
+    @property
+    def model(self) -> _core.Model:
+        return self._native.model
+
+    @property
+    def num_envs(self) -> int:
+        return self._native.num_envs
+
+    @property
+    def qacc(self) -> NDArray[np.float64]:
+        return self._native.field("qacc")
+
+    @property
+    def xpos(self) -> NDArray[np.float64]:
+        return self._native.field("xpos")
+
+    @property
+    def xquat(self) -> NDArray[np.float64]:
+        return self._native.field("xquat")
+
+    @property
+    def sensordata(self) -> NDArray[np.float64]:
+        return self._native.field("sensordata")
+
+    @property
+    def params(self) -> Mapping[str, NDArray[np.float64]]:
+        """Read-only copies of each environment's parameters, by MuJoCo's field names."""
+        return _Parameters(self._native)
+
+    def set_param(self, name: str, values: ArrayLike, mask: ArrayLike | None = None) -> None:
+        """Set a parameter, and the constants derived from it, where `mask` is true or everywhere.
+
+        `values` has a row for every environment, a row for each masked one, or is one row for all.
+        """
+        row = tuple(self._native.parameter_shape(name))
+        chosen = arguments.env_mask("mask", mask, self.num_envs)
+        shapes = [(self.num_envs, *row), row]
+        if chosen is not None:
+            shapes.append((int(chosen.sum()), *row))
+        array = arguments.real_array(name, values, *shapes)
+        if array.shape not in shapes[:2]:
+            rows = np.zeros(shapes[0])
+            rows[chosen] = array
+            array = rows
+        self._native.set_parameter(name, array, chosen)
+
+    def step(self, nstep: int = 1) -> None:
+        """Advance every environment by `nstep` time steps."""
+        self._native.step(arguments.whole_number("nstep", nstep, 0))
+
+    def forward(self) -> None:
+        """Make the derived fields follow what you wrote to the state."""
+        self._native.forward()
+
+    def reset(self, mask: ArrayLike | None = None, keyframe: int | str | None = None) -> None:
+        """Go to `qpos0`, or to a keyframe by name or index. Parameters stay as they are."""
+        if isinstance(keyframe, str):
+            keyframe = self._native.find_keyframe(keyframe)
+        elif keyframe is not None:
+            keyframe = arguments.whole_number("keyframe", keyframe, 0, 2**31 - 1)
+        self._native.reset(arguments.env_mask("mask", mask, self.num_envs), keyframe)
+
+    def snapshot(self) -> bytes:
+        """All that decides the future, parameters included. `restore` continues it bit for bit."""
+        return self._native.snapshot()
+
+    def restore(self, snapshot: bytes) -> None:
+        self._native.restore(arguments.snapshot_bytes(snapshot))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        precision = "float64" if self._native.float64 else "float32"
+        given = (self.model, self.num_envs, precision, self._native.num_threads)
+        return type(self), given, self.snapshot()
+
+    def __setstate__(self, snapshot: bytes) -> None:
+        self.restore(snapshot)
+
+
+# Pickles name the class, and this name is the one that stays.
+Simulator.__module__ = "abreast"

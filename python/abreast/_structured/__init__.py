@@ -1,0 +1,1 @@
+"""Structured data: layouts, buffers, running statistics and `Batch`."""

@@ -1,0 +1,33 @@
+"""Gymnasium environments over the native tasks. Importing this registers them."""
+
+import gymnasium as gym
+
+from abreast import _core
+from abreast._tasks import seals_ids
+from abreast._tasks.single import RobotEnv
+from abreast._tasks.vector import RobotVectorEnv
+
+__all__ = ["RobotEnv", "RobotVectorEnv"]
+
+for _entry in _core.task_entries():
+    if _entry.name.startswith("seals/"):
+        continue
+    gym.register(
+        f"abreast/{_entry.name}",
+        entry_point="abreast._tasks:RobotEnv",
+        vector_entry_point="abreast._tasks:RobotVectorEnv",
+        max_episode_steps=_entry.max_episode_steps,
+        reward_threshold=_entry.reward_threshold,
+        kwargs={"task": _entry.name},
+    )
+
+for _name in ("Locomotion-v0", "Quadruped-v0"):
+    gym.register(
+        f"abreast/{_name}",
+        entry_point="abreast._tasks.locomotion.envs:LocomotionEnv",
+        vector_entry_point="abreast._tasks.locomotion.envs:LocomotionVectorEnv",
+        max_episode_steps=1000,
+        kwargs={"task": _name},
+    )
+
+seals_ids.register()

@@ -1,0 +1,226 @@
+"""Works out from the robot all that a task file leaves open, and checks the names that it gives."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import Any
+
+from abreast._tasks.locomotion import schema, stance
+from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, nearest
+from abreast._tasks.locomotion.robot import Joint, Robot
+from abreast._tasks.locomotion.task_file import TaskFile
+
+_DAMPING_TIME = 0.025  # s: damping over stiffness
+_ARMATURE_TIME = 0.016  # s: the root of armature over stiffness
+_LONGEST_TIMESTEP = 0.004
+
+
+class CompleteTask:
+    """`values` has every key. Those that may differ by joint are tables by name."""
+
+    def __init__(self, file: TaskFile) -> None:
+        self.values: dict[str, Any] = {
+            section: {name: copy.deepcopy(key.default) for name, key in keys.items()}
+            for section, keys in schema.SECTIONS.items()
+        }
+        for section, keys in self.values.items():
+            keys.update(copy.deepcopy(file.given.get(section, {})))
+        for group, terms in schema.GROUPS.items():
+            self.values[group] = copy.deepcopy(file.given.get(group, terms))
+        self.pose_origin = "the task file"
+        try:
+            self.robot = self._load()
+            self._choose_pose()
+            self._choose_parts()
+            self._choose_motors()
+            self._choose_physics()
+            self._choose_the_rest()
+        except MistakeError as mistake:
+            raise file.error(mistake) from None
+
+    def _fill(self, section: str, key: str, default: Any) -> Any:
+        if self.values[section][key] is None:
+            self.values[section][key] = default
+        return self.values[section][key]
+
+    def _load(self) -> Robot:
+        keys = self.values["robot"]
+        if keys["file"] is None:
+            raise MistakeError("it must name a URDF or MJCF file", "robot", "file")
+        if not Path(keys["file"]).is_file():
+            raise MistakeError(f"there is no file {keys['file']}", "robot", "file")
+        options = {name: keys[name] for name in ("package_dirs", "self_collision")}
+        return Robot(Path(keys["file"]), **options)
+
+    def _choose_pose(self) -> None:
+        robot, keys = self.robot, self.values["robot"]
+        names = self._fill("robot", "joints", [joint.name for joint in robot.driven])
+        _check_names(names, robot.joints, "joint", "robot", "joints")
+        self.joints = [robot.joints[name] for name in names]
+
+        given = keys["pose"] or {}
+        for name, position in given.items():
+            _check_names([name], robot.joints, "joint", "robot", "pose", name)
+            joint = robot.joints[name]
+            if not joint.low - 1e-3 <= position <= joint.high + 1e-3:
+                cause = (
+                    f"{position:g} is outside the joint's range, {joint.low:g} to {joint.high:g}"
+                )
+                raise MistakeError(cause, "robot", "pose", name)
+        found: stance.Pose = {}
+        if not given.keys() >= set(names):
+            found, self.pose_origin = stance.standing_pose(robot)
+        keys["pose"] = {**found, **given}
+
+    def _choose_parts(self) -> None:
+        robot, keys = self.robot, self.values["robot"]
+        self._legs = stance.find_legs(robot, keys["pose"])
+        if keys["feet"] is None:
+            keys["feet"] = [stance.foot_name(robot, leg) for leg in self._legs]
+        self._check_parts("robot", "feet")
+        if keys["imu"]:
+            frames = [*robot.names["sites"], *robot.names["bodies"]]
+            _check_names([keys["imu"]], frames, "site or body", "robot", "imu")
+            if robot.welds[robot.body_of_frame(keys["imu"])] != robot.base:
+                raise MistakeError("it must be fixed to the base", "robot", "imu")
+        depth = -min(robot.lowest_points(robot.qpos(keys["pose"])).values())
+        if self._fill("robot", "height", _rounded(depth)) <= 0:
+            raise MistakeError("the feet are not below the base; set this", "robot", "pose")
+
+        base = robot.names["bodies"][robot.base]
+        solid = base and robot.base in robot.welds[robot.geom_bodies[robot.geoms]]
+        self._fill("termination", "contacts", [base] if solid else [])
+        self._check_parts("termination", "contacts")
+
+    def _check_parts(self, section: str, key: str) -> None:
+        names, parts = self.robot.names, self.values[section][key]
+        _check_names(parts, [*names["bodies"], *names["geoms"]], "body or geom", section, key)
+        for name in parts:
+            if not self.robot.geoms_called(name):
+                raise MistakeError(f"{name!r} has no geom that collides", section, key)
+
+    @property
+    def _load_per_foot(self) -> float:
+        """N m: the scale of the robot's torques."""
+        keys = self.values["robot"]
+        weight = self.robot.masses.sum() * self.robot.gravity
+        return float(weight * keys["height"] / len(keys["feet"]))
+
+    def _fill_joints(self, section: str, key: str, default: Callable[[Joint], float]) -> Any:
+        given = self.values[section][key]
+        names = self.values["robot"]["joints"]
+        if not isinstance(given, dict):
+            given = {} if given is None else dict.fromkeys(names, given)
+        for name in given:
+            _check_names([name], names, "driven joint", section, key, name)
+        self.values[section][key] = {
+            joint.name: given.get(joint.name, min(default(joint), UNLIMITED))
+            for joint in self.joints
+        }
+        return self.values[section][key]
+
+    def _choose_motors(self) -> None:
+        height, load = self.values["robot"]["height"], self._load_per_foot
+        firmness = stance.firmness(self.robot, self._legs, self.values["robot"]["pose"], height)
+        by_torque = self.values["action"]["mode"] == "torque"
+
+        def lever(joint: Joint) -> float:
+            return float(height if joint.slides else 1)
+
+        def effort(joint: Joint) -> float:
+            limit = joint.effort_limit
+            return round(limit, 6) if limit < math.inf else _rounded(4 * load / lever(joint))
+
+        def fitting(joint: Joint) -> float:
+            """The stiffness that the stance needs, unless a weak motor would always saturate."""
+            return _rounded(
+                min(firmness * load / lever(joint), 6 * efforts[joint.name]) / lever(joint)
+            )
+
+        def damping(joint: Joint) -> float:
+            own = joint.stiffness > 0
+            return joint.damping if own else _rounded(_DAMPING_TIME * gains[joint.name])
+
+        def armature(joint: Joint) -> float:
+            if joint.armature > 0 or joint.stiffness > 0:
+                return joint.armature
+            return _rounded(_ARMATURE_TIME**2 * fitting(joint))
+
+        def scale(joint: Joint) -> float:
+            most = min(efforts[joint.name], _rounded(4 * load / lever(joint)))
+            return float(most if by_torque else lever(joint) / 2)
+
+        efforts = self._fill_joints("action", "effort_limit", effort)
+        gains = self._fill_joints("action", "stiffness", lambda j: j.stiffness or fitting(j))
+        self._fill_joints("action", "damping", damping)
+        self._fill_joints("action", "speed_limit", lambda joint: joint.speed_limit)
+        self._fill_joints("robot", "armature", armature)
+        self._fill_joints("action", "scale", scale)
+        for joint in self.joints:
+            if 2 * self.values["action"]["limit_margin"] > joint.high - joint.low:
+                cause = f"it leaves joint {joint.name!r} no range; lower it, or drive other joints"
+                raise MistakeError(cause, "action", "limit_margin")
+
+    def _choose_physics(self) -> None:
+        robot, action = self.robot, self.values["action"]
+        longest = _LONGEST_TIMESTEP if robot.from_urdf else robot.model.timestep
+        fitting = action["period"] / max(1, math.ceil(action["period"] / longest - 1e-6))
+        timestep = self._fill("physics", "timestep", float(f"{fitting:.12g}"))
+        steps = action["period"] / timestep
+        if abs(steps - round(steps)) > 1e-6 or not 1 <= round(steps) <= 1000:
+            cause = f"it must be from 1 to 1000 whole time steps of {timestep:g} s"
+            raise MistakeError(cause, "action", "period")
+        damped = action["mode"] == "position" and any(action["damping"].values())
+        self._fill("physics", "integrator", "implicitfast" if damped else robot.integrator)
+        for key in ("actuator_delay", "sensor_delay"):
+            if self.values["randomisation"][key][1] > 1000 * timestep:
+                raise MistakeError("it must be at most 1000 time steps", "randomisation", key)
+
+    def _choose_the_rest(self) -> None:
+        height, load = self.values["robot"]["height"], self._load_per_foot
+        terrain, feet = self.values["terrain"], self.values["robot"]["feet"]
+        self._fill("reward", "torque", _rounded(-0.015 / load**2))
+        self._fill("reward", "power", _rounded(-0.008 / load))
+        self._fill("termination", "height", _rounded(height / 2))
+        self._fill("start", "drop", _rounded(height / 25))
+        spread = min(terrain["size"] / 10, max(0, terrain["size"] / 2 - 4 * height))
+        self._fill("start", "position", spread if terrain["roughness"] else 0.5)
+        self._fill("randomisation", "center_of_mass", _rounded(height / 20))
+        if len(self._fill("reward", "gait_offsets", self._trot(feet))) != len(feet):
+            raise MistakeError(
+                f"it needs {len(feet)} numbers, one a foot", "reward", "gait_offsets"
+            )
+        if terrain["roughness"] and not 1 <= round(terrain["size"] / terrain["spacing"]) < 1024:
+            raise MistakeError("it must be from 1 to 1023 times the spacing", "terrain", "size")
+        # An episode is cut short once the base is within two of its heights of the edge.
+        least = 2 * (self.values["start"]["position"] + 3 * height)
+        if terrain["roughness"] and terrain["size"] < least:
+            cause = f"it leaves the robot no room beyond start.position; it needs {least:.3g} m"
+            raise MistakeError(cause, "terrain", "size")
+        if self.values["observation"]["gait_frequency"] * self.values["action"]["period"] > 1:
+            raise MistakeError("it is above the control frequency", "observation", "gait_frequency")
+        if not self.values["actor"]:
+            raise MistakeError("it needs at least one term", "actor")
+
+    def _trot(self, feet: list[str]) -> list[float]:
+        """Each foot is half a cycle from the one beside it and from the one behind it."""
+        robot = self.robot
+        frames = robot.frames(robot.qpos(self.values["robot"]["pose"])[None])
+        points = robot.geom_centres(frames, [robot.geoms_called(foot)[-1] for foot in feet])[0]
+        left = points[:, 1] > points[:, 1].mean()
+        ahead = (points[:, 0] > points[:, 0, None]) & (left == left[:, None])
+        return [float(half) / 2 for half in (ahead.sum(axis=1) + ~left) % 2]
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+def _check_names(names: Iterable[str], known: Collection[str], kind: str, *path: str) -> None:
+    for name in names:
+        if not name or name not in known:
+            hint = nearest(name, [other for other in known if other])
+            raise MistakeError(f"the robot has no {kind} {name!r}{hint}", *path)

@@ -1,0 +1,205 @@
+"""Every key of a task file, with its default. docs/locomotion.md describes each."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from abreast._tasks.locomotion import checks
+from abreast._tasks.locomotion.checks import Check, by_joint, interval, number, several
+
+VERSION = 1
+
+
+class Key(NamedTuple):
+    """A default of None is worked out from the robot. `off` is the value that has no effect."""
+
+    check: Check
+    default: Any
+    comment: str
+    off: Any = None
+
+
+TERMS = [
+    "angular_velocity", "acceleration", "orientation", "projected_gravity", "filtered_orientation",
+    "filtered_gravity", "joint_positions", "joint_velocities", "joint_efforts", "foot_contacts",
+    "foot_forces", "command", "last_action", "gait_clock", "base_velocity", "base_height",
+    "height_scan", "foot_heights", "air_times",
+]  # fmt: skip
+
+_ANY, _SIZE, _POSITIVE = number(), number(0), number(1e-9)
+_LIMIT, _NAMES = number(1e-9, limit=True), several(checks.text, distinct=True)
+_SOME_NAMES = several(checks.text, 1, distinct=True)
+_TERM = checks.table({"scale": _ANY, "clip": _LIMIT, "history": checks.whole(1, 1000)})
+
+_ACTOR: dict[str, Any] = {
+    "angular_velocity": {"scale": 0.25},
+    "projected_gravity": {},
+    "command": {},
+    "joint_positions": {},
+    "joint_velocities": {"scale": 0.05},
+    "last_action": {},
+}
+# The observation groups. One that a file gives replaces its default whole.
+GROUPS = {
+    "actor": _ACTOR,
+    "critic": {**_ACTOR, "base_velocity": {}, "base_height": {}, "foot_contacts": {}},
+}
+
+
+def _factor(low: float, high: float, comment: str, least: float = 0) -> Key:
+    return Key(interval(least, 100), [low, high], comment, off=[1, 1])
+
+
+def _errors(**defaults: float) -> dict[str, Key]:
+    units = {
+        "orientation": "rad",
+        "angular_velocity": "rad/s",
+        "acceleration": "m/s^2",
+        "joint_positions": "rad",
+        "joint_velocities": "rad/s",
+        "joint_efforts": "N m",
+        "foot_forces": "N",
+    }
+    return {name: Key(_SIZE, defaults.get(name, 0.0), unit, 0) for name, unit in units.items()}
+
+
+WEIGHTS = {
+    "velocity_tracking": Key(_ANY, 1.5, "forward and sideways"),
+    "turn_tracking": Key(_ANY, 0.75, ""),
+    "vertical_velocity": Key(_ANY, -1.0, ""),
+    "rocking": Key(_ANY, -0.025, "roll and pitch rates"),
+    "height": Key(_ANY, -3.0, ""),
+    "orientation": Key(_ANY, -2.5, ""),
+    "posture": Key(_ANY, -0.05, "distance from the standing pose"),
+    "torque": Key(_ANY, None, ""),
+    "power": Key(_ANY, None, ""),
+    "action_rate": Key(_ANY, -0.02, ""),
+    "joint_limits": Key(_ANY, -1.0, ""),
+    "air_time": Key(_ANY, 1.0, "steps that take their time"),
+    "foot_slip": Key(_ANY, -0.1, ""),
+    "foot_impact": Key(_ANY, -0.1, ""),
+    "gait": Key(_ANY, 0.0, "feet that keep time with the gait clock"),
+    "unwanted_contact": Key(_ANY, -0.25, "anything but a foot"),
+    "survival": Key(_ANY, 1.0, "offsets the penalties, which would else make falling pay"),
+    "termination": Key(_ANY, 0.0, ""),
+}
+
+SECTIONS: dict[str, dict[str, Key]] = {
+    "robot": {
+        "file": Key(checks.text, None, "a relative path starts at this file's folder"),
+        "package_dirs": Key(checks.by_name(checks.text), {}, ""),
+        "self_collision": Key(checks.switch, False, ""),
+        "joints": Key(_SOME_NAMES, None, "in the order of actions"),
+        "feet": Key(_SOME_NAMES, None, "bodies or geoms"),
+        "imu": Key(checks.text, "", ""),
+        "height": Key(_POSITIVE, None, "m, of the base when it stands"),
+        "armature": Key(by_joint(_SIZE), None, "kg m^2: each motor's rotor, seen from its joint"),
+        "pose": Key(checks.by_name(_ANY), None, "rad: it stands like this under zero actions"),
+    },
+    "physics": {
+        "timestep": Key(number(1e-6, 1), None, "s"),
+        "integrator": Key(checks.choice("Euler", "implicitfast", "RK4"), None, ""),
+    },
+    "terrain": {
+        "roughness": Key(number(0, 100), 0.0, "m, from the lowest point to the highest"),
+        "size": Key(_POSITIVE, 50.0, ""),
+        "spacing": Key(_POSITIVE, 0.25, ""),
+        "seed": Key(checks.whole(0, 2**63 - 1), 0, ""),
+    },
+    "action": {
+        "mode": Key(
+            checks.choice("position", "torque"), "position", 'or "torque", with scale in N m'
+        ),
+        "period": Key(_POSITIVE, 0.02, "s, a multiple of the timestep"),
+        "scale": Key(by_joint(_ANY), None, "rad from the pose (or N m) for an action of 1"),
+        "clip": Key(_POSITIVE, 1.0, ""),
+        "stiffness": Key(by_joint(_SIZE), None, "N m/rad"),
+        "damping": Key(by_joint(_SIZE), None, "N m s/rad"),
+        "effort_limit": Key(by_joint(_LIMIT), None, "N m"),
+        "speed_limit": Key(by_joint(_LIMIT), None, "rad/s"),
+        "limit_margin": Key(_SIZE, 0.02, "rad kept clear of the joints' limits"),
+    },
+    "observation": {
+        "contact_force": Key(_SIZE, 1.0, ""),
+        "gait_frequency": Key(_SIZE, 2.0, ""),
+        "filter_gain": Key(_SIZE, 1.0, ""),
+        "filter_bias_gain": Key(_SIZE, 0.1, ""),
+        "scan_forward": Key(several(_ANY, 1, 100), [-0.4, -0.2, 0.0, 0.2, 0.4], ""),
+        "scan_left": Key(several(_ANY, 1, 100), [-0.2, 0.0, 0.2], ""),
+    },
+    "command": {
+        "forward": Key(interval(), [-1.0, 1.0], "m/s"),
+        "sideways": Key(interval(), [-0.5, 0.5], "m/s"),
+        "turning": Key(interval(), [-1.0, 1.0], "rad/s"),
+        "interval": Key(interval(0), [4.0, 8.0], "s between new commands"),
+        "standing": Key(number(0, 1), 0.1, "the share of commands that are zero"),
+    },
+    "reward": {
+        **WEIGHTS,
+        "tracking_width": Key(_POSITIVE, 0.5, ""),
+        "air_time_target": Key(_SIZE, 0.2, ""),
+        "soft_limit": Key(number(0, 1), 0.9, ""),
+        "gait_offsets": Key(several(number(0, 1)), None, ""),
+        "floor": Key(number(limit=True), -checks.UNLIMITED, ""),
+    },
+    "termination": {
+        "tilt": Key(_LIMIT, 1.0, "rad from upright"),
+        "height": Key(number(limit=True), None, "m"),
+        "contacts": Key(_NAMES, None, "what must touch nothing"),
+        "joint_overshoot": Key(number(limit=True), checks.UNLIMITED, ""),
+        "joint_speed": Key(_LIMIT, checks.UNLIMITED, ""),
+        "grace": Key(_SIZE, 0.1, "s at the start in which nothing ends an episode"),
+    },
+    "start": {
+        "position": Key(_SIZE, None, ""),
+        "yaw": Key(_SIZE, math.pi, ""),
+        "tilt": Key(_SIZE, 0.03, ""),
+        "velocity": Key(_SIZE, 0.1, ""),
+        "angular_velocity": Key(_SIZE, 0.2, ""),
+        "joint_positions": Key(_SIZE, 0.05, ""),
+        "joint_velocities": Key(_SIZE, 0.2, ""),
+        "drop": Key(_ANY, None, ""),
+    },
+    "randomisation": {
+        "enabled": Key(checks.switch, True, "false also turns off sensor noise and bias"),
+        "mass": _factor(0.9, 1.1, "times each body's", 0.01),
+        "inertia": _factor(0.9, 1.1, "times each body's", 0.01),
+        "payload": Key(interval(-1, 100), [-0.05, 0.1], "times the robot's mass", [0, 0]),
+        "center_of_mass": Key(_SIZE, None, "up to this many m either way, of the trunk", 0),
+        "friction": Key(interval(0, 100), [0.5, 1.2], "between feet and ground", [0, 0]),
+        "damping": _factor(0.8, 1.2, "times each joint's"),
+        "armature": _factor(0.9, 1.1, "times each joint's", 0.01),
+        "joint_friction": _factor(1.0, 1.0, "times each joint's"),
+        "stiffness_gain": _factor(0.9, 1.1, "times action.stiffness"),
+        "damping_gain": _factor(0.9, 1.1, "times action.damping"),
+        "motor_strength": _factor(0.9, 1.1, "times each motor's effort"),
+        "gravity": Key(_SIZE, 0.1, "up to this many m/s^2 either way along each axis", 0),
+        "actuator_delay": Key(interval(0), [0.0, 0.012], "s", [0, 0]),
+        "sensor_delay": Key(interval(0), [0.0, 0.008], "s", [0, 0]),
+        "push_velocity": Key(_SIZE, 0.5, "up to this many m/s either way along x and y", 0),
+        "push_interval": Key(interval(0), [4.0, 8.0], "s"),
+    },
+    "noise": _errors(
+        orientation=0.03,
+        angular_velocity=0.2,
+        acceleration=0.3,
+        joint_positions=0.01,
+        joint_velocities=1.0,
+    ),
+    "bias": _errors(
+        orientation=0.01, angular_velocity=0.02, acceleration=0.1, joint_positions=0.01
+    ),
+}
+
+check_task = checks.table(
+    {
+        "version": checks.whole(1, VERSION),
+        **{group: checks.table(dict.fromkeys(TERMS, _TERM)) for group in GROUPS},
+        **{
+            section: checks.table({name: key.check for name, key in keys.items()}, SECTIONS)
+            for section, keys in SECTIONS.items()
+        },
+    },
+    SECTIONS,
+)

@@ -1,0 +1,82 @@
+"""The text of the task file that `abreast init` writes."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from abreast._tasks.locomotion import schema
+from abreast._tasks.locomotion.checks import UNLIMITED
+from abreast._tasks.locomotion.completion import CompleteTask
+
+_HEADING = """\
+# A locomotion task for Abreast. Try it with: abreast run THIS_FILE
+# Keys that are left out have defaults; docs/locomotion.md lists them all.
+"""
+_INTRODUCTIONS = {
+    "action": "Gains and limits are one number, or a table by joint.",
+    "actor": "What the policy sees, in this order. A term takes scale, clip and history.",
+    "critic": 'What info["critic_obs"] holds: the truth, without noise or delay.',
+    "reward": "The weight of each term; 0 leaves it out.",
+    "randomisation": "Drawn for each episode from [low, high]; one number there fixes the value.",
+}
+_ORDER = "robot physics terrain action actor critic command reward termination randomisation"
+
+
+def task_text(task: CompleteTask) -> str:
+    """Has the keys that the schema comments on, and every reward's weight."""
+    lines = [f"{_HEADING}version = {schema.VERSION}"]
+    for section in _ORDER.split():
+        lines.append("")
+        if section in _INTRODUCTIONS:
+            lines.append(f"# {_INTRODUCTIONS[section]}")
+        lines.append(f"[{section}]")
+        values = task.values[section]
+        if section in schema.GROUPS:
+            lines += [f"{name} = {_value(keys)}" for name, keys in values.items()]
+        else:
+            lines += _section(section, values)
+    return "\n".join(lines) + "\n"
+
+
+def _section(section: str, values: Mapping[str, Any]) -> Iterator[str]:
+    tables: list[str] = []
+    for name, key in schema.SECTIONS[section].items():
+        value = values[name]
+        is_weight = section == "reward" and name in schema.WEIGHTS
+        if name == "joints" or not (key.comment or is_weight or value != key.default):
+            continue
+        if name == "gait_offsets" and not values["gait"]:
+            continue
+        if isinstance(value, dict) and key.default is None and name != "pose":
+            distinct = set(value.values())
+            value = distinct.pop() if len(distinct) == 1 else value
+        comment = f"  # {key.comment}" if key.comment else ""
+        if section == "action" and name == "scale":
+            # Its unit follows the mode, so a written value would outlive a change of mode.
+            yield f"# scale = {_value(value)}{comment}; the default follows the mode"
+        elif isinstance(value, dict):
+            tables += ["", f"[{section}.{name}]{comment}"]
+            tables += [f"{_key(entry)} = {_value(item)}" for entry, item in value.items()]
+        else:
+            yield f"{name} = {_value(value)}{comment}"
+    yield from tables
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        items = ", ".join(f"{_key(name)} = {_value(item)}" for name, item in value.items())
+        return f"{{ {items} }}" if items else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, float):
+        return repr(math.copysign(math.inf, value) if abs(value) >= UNLIMITED else float(value))
+    # TOML's strings are JSON's, except that DEL must be escaped too.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

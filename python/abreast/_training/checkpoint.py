@@ -1,0 +1,41 @@
+"""A checkpoint: tensors and a description, in one safetensors file with no pickle."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from abreast._base.files import write_whole
+
+VERSION = 1
+_KEY = "abreast.checkpoint"
+
+
+class Checkpoint(NamedTuple):
+    tensors: dict[str, Tensor]
+    facts: dict[str, Any]
+
+    def write(self, path: Path) -> None:
+        """An earlier file stays whole until the new one is."""
+        data = save(self.tensors, {_KEY: json.dumps({"version": VERSION, **self.facts})})
+        write_whole(path, data)
+
+    @classmethod
+    def read(cls, path: Path) -> Checkpoint:
+        if not path.is_file():
+            raise ValueError(f"there is no checkpoint {path} to resume from")
+        try:
+            with safe_open(path, "pt") as file:
+                facts = json.loads(file.metadata()[_KEY])
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+            newer = facts["version"] > VERSION
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is not a checkpoint, or is damaged: {error}") from None
+        if newer:
+            raise ValueError(f"{path} was written by a newer Abreast: upgrade")
+        return cls(tensors, facts)
