@@ -21,9 +21,10 @@ import numpy as np
 import torch
 
 import abreast
-from abreast._cli import common, main
+from abreast._cli import main
 from abreast._cli.train import _usable_cpus
 from abreast._simulation.accuracy import quiet_mujoco
+from abreast._tasks.resolving import resolve_task
 from abreast._training.evaluation import evaluate
 from abreast._training.settings import preset
 from abreast._training.trainer import Trainer, make_envs
@@ -43,7 +44,7 @@ GO2 = "cmeel.prefix/share/example-robot-data/robots/go2_description/urdf/go2.urd
 def train(name: str, folder: Path) -> dict[str, Any]:
     """Keeps the policy at growing intervals, and evaluates those once the clock has stopped."""
     task, seed, seconds = RUNS[name]
-    env_id, keywords = common.resolve_task(go2_task_file(folder) if task == "Go2" else task)
+    env_id, keywords = resolve_task(go2_task_file(folder) if task == "Go2" else task)
     policy_file = folder / f"{name}.safetensors"
     make = functools.partial(make_envs, env_id, **keywords)
     start = time.monotonic()

@@ -16,6 +16,7 @@ from abreast import _core
 from abreast._cli import common
 from abreast._policies import Policy
 from abreast._policies.acting import Actor, keywords_for
+from abreast._tasks.resolving import resolve_task
 from abreast._visualisation.video import Video
 from abreast.wrappers import RecordLog
 
@@ -52,7 +53,7 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(f"--steps {options.steps}: it must be at least 1")
     if options.log_envs and not options.log:
         raise ValueError("--log-envs needs --log FILE")
-    env_id, keywords = common.resolve_task(options.task)
+    env_id, keywords = resolve_task(options.task)
     policy = Policy.load(options.policy) if options.policy else None
     envs: Any = gym.make_vec(
         env_id,

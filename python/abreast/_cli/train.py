@@ -16,6 +16,7 @@ import gymnasium as gym
 
 from abreast._base.extras import require
 from abreast._cli import common
+from abreast._tasks.resolving import resolve_task
 from abreast._training.settings import Settings, preset
 from abreast.adapters import _ray
 
@@ -58,7 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     start = time.monotonic()
-    env_id, keywords = common.resolve_task(options.task)
+    env_id, keywords = resolve_task(options.task)
     task_name = gym.spec(env_id).name
     output = options.output or Path(f"{Path(keywords.get('config', task_name)).stem}.safetensors")
     _check_writable(output)

@@ -13,6 +13,7 @@ from abreast._cli.sources import Replay, RunningTask
 from abreast._logs.reader import open_log
 from abreast._policies import Policy
 from abreast._policies.acting import Actor, keywords_for
+from abreast._tasks.resolving import resolve_task
 from abreast._visualisation.browser import Player, Source, serve
 from abreast._visualisation.scene import Scene
 
@@ -38,7 +39,7 @@ def execute(options: argparse.Namespace) -> None:
             log = stack.enter_context(open_log(options.task))
             title, scene, source = log.task, Scene(*log.model(), extra="view"), Replay(log)
         else:
-            title, keywords = common.resolve_task(options.task)
+            title, keywords = resolve_task(options.task)
             policy = Policy.load(options.policy) if options.policy else None
             envs = gym.make_vec(title, 1, **keywords, **keywords_for(policy))
             stack.callback(envs.close)

@@ -120,6 +120,9 @@ class NativeTask:
         self._sim: Simulator | None = Simulator.__new__(Simulator)._attach(native.simulator())
         return native
 
+    def _refresh(self) -> None:
+        """Reads again the Python values that the task's traced functions hold as constants."""
+
     def _opened(self) -> _core.Environment:
         if self._native is None:
             raise ClosedError("the environment is closed; make a new one")
