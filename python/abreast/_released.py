@@ -9,42 +9,40 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-# A released module or package, and its name today. The first that matches applies.
+# Each released module that a pickle or a Gymnasium spec can name, and its name today.
 MOVED = {
-    "_arguments": "_base.arguments",
     "_batch": "_structured.batch",
+    "_batch.batch": "_structured.batch.batch",
     "_buffer": "_structured.buffer",
     "_drawing": "_visualisation",
-    "_envs.locomotion": "_tasks.locomotion.envs",
+    "_drawing.modes": "_visualisation.modes",
     "_envs": "_tasks",
+    "_envs.locomotion": "_tasks.locomotion.envs",
+    "_envs.single": "_tasks.single",
+    "_envs.vector": "_tasks.vector",
     "_errors": "_base.errors",
-    "_following": "_structured.following",
+    "_extras": "_base.extras",
     "_layout": "_structured.layout",
-    "_leaf": "_structured.leaf",
-    "_locomotion": "_tasks.locomotion",
+    "_locomotion.checks": "_tasks.locomotion.checks",
+    "_locomotion.own_terms": "_tasks.locomotion.own_terms",
     "_moments": "_structured.moments",
-    "_one_hot": "_structured.one_hot",
     "_policy": "_policies",
+    "_policy.controller": "_policies.controller",
+    "_policy.policy": "_policies.policy",
     "_rollout": "_training.rollout",
-    "_simulator": "_simulation.simulator",
     "_structure": "_structured.structure",
 }
-
-
-def _present_name(name: str) -> str | None:
-    for old, new in MOVED.items():
-        if f"{name}.".startswith(f"abreast.{old}."):
-            return f"abreast.{new}{name.removeprefix(f'abreast.{old}')}"
-    return None
+_PRESENT = {f"abreast.{old}": f"abreast.{new}" for old, new in MOVED.items()}
 
 
 class _Forwarder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self, is_package=True) if _present_name(name) else None
+        return ModuleSpec(name, self, is_package=True) if name in _PRESENT else None
 
     def exec_module(self, module: ModuleType) -> None:
-        present = importlib.import_module(_present_name(module.__name__) or "")
+        present = importlib.import_module(_PRESENT[module.__name__])
         vars(module)["__getattr__"] = lambda name: getattr(present, name)
 
 
-sys.meta_path.append(_Forwarder())
+# It goes first, or a folder that an upgrade left behind would pass for an empty package.
+sys.meta_path.insert(0, _Forwarder())
