@@ -22,7 +22,7 @@ import torch
 
 import abreast
 from abreast._cli import main
-from abreast._cli.train import _usable_cpus
+from abreast._core import available_cpus
 from abreast._simulation.accuracy import quiet_mujoco
 from abreast._tasks.resolving import resolve_task
 from abreast._training.evaluation import evaluate
@@ -48,7 +48,7 @@ def train(name: str, folder: Path) -> dict[str, Any]:
     policy_file = folder / f"{name}.safetensors"
     make = functools.partial(make_envs, env_id, **keywords)
     start = time.monotonic()
-    trainer = Trainer(make, preset(gym.spec(env_id).name), seed, threads=_usable_cpus())
+    trainer = Trainer(make, preset(gym.spec(env_id).name), seed, threads=available_cpus())
     kept, now = [(0.0, 0, trainer.policy())], 0.0
     while now < seconds - 1:
         trainer.iterate()

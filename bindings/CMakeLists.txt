@@ -6,6 +6,7 @@ find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
 pybind11_add_module(_core NO_EXTRAS
   controller.cpp
   environment.cpp
+  exiting.cpp
   functional.cpp
   model.cpp
   module.cpp

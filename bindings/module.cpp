@@ -2,6 +2,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "abreast/cpus.h"
 #include "abreast/simd.h"
 #include "buffers.h"
 #include "control.h"
@@ -14,6 +15,8 @@ PYBIND11_MODULE(_core, module) {
   abreast::bindings::bind_simulator(module);
   abreast::bindings::bind_environment(module);
   abreast::bindings::bind_functional(module);
+  abreast::bindings::prepare_for_exit();
+  module.def("available_cpus", &abreast::available_cpus);
   module.def("instruction_set", &abreast::instruction_set);
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
   abreast::bindings::bind_layout(module);

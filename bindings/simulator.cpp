@@ -28,6 +28,7 @@ py::capsule keeper(std::shared_ptr<const void> memory) {
 }
 
 bool python_interrupted() {
+  if (Py_IsInitialized() == 0) return false;  // A daemon thread can outlive the interpreter.
   const py::gil_scoped_acquire held;
   return PyErr_CheckSignals() != 0;
 }
@@ -38,7 +39,8 @@ void raise_unless_ok(Status status) {
   if (status == Status::kOutOfMemory) throw std::bad_alloc();
   if (status == Status::kBadAction) throw py::value_error(describe(status));
   if (status == Status::kBusy) throw std::runtime_error(describe(status));
-  py::set_error(py::module_::import("abreast._base.errors").attr("ResetNeededError"), describe(status));
+  py::set_error(py::module_::import("abreast._base.errors").attr("ResetNeededError"),
+                describe(status));
   throw py::error_already_set();
 }
 

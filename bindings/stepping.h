@@ -32,6 +32,9 @@ bool python_interrupted();
 
 void raise_unless_ok(Status status);
 
+// Keeps a daemon thread that is in a native call from aborting the process when Python exits.
+void prepare_for_exit();
+
 // Of an abreast._core.Environment.
 Environment& environment_of(py::handle object);
 

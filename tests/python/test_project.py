@@ -23,7 +23,7 @@ MAY_USE = {
     "tasks": {"base", "simd", "threads", "buffers", "control", "model", "formats", "physics"},
 }
 PUBLIC_HEADERS = {
-    "base": {"status"},
+    "base": {"cpus", "status"},
     "simd": {"simd"},
     "model": {"model"},
     "physics": {"simulator"},

@@ -1,14 +1,16 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <new>
 #include <stdexcept>
+
+#include "base/quotas.h"
 
 namespace abreast {
 namespace {
@@ -19,11 +21,7 @@ double memory_limit() {
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
     limit = std::min(limit, static_cast<double>(space.rlim_cur));
   }
-  for (const char* container :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double bytes = 0; std::ifstream(container) >> bytes) limit = std::min(limit, bytes);
-  }
-  return limit;
+  return std::min(limit, memory_quota());
 }
 
 std::string gigabytes(double bytes) {
@@ -42,6 +40,12 @@ std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
   void* start = block;
   std::align(kAlignment, bytes, start, room);
   return {static_cast<std::byte*>(start), [block](std::byte*) { std::free(block); }};
+}
+
+void return_freed_memory() noexcept {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void require_memory(double bytes, const std::string& what) {

@@ -1,6 +1,7 @@
 #include "abreast/buffer_pool.h"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -19,6 +20,7 @@ struct BufferPool::Shelf {
     Header* next_idle = nullptr;
   };
   static constexpr std::size_t kHeaderBytes = aligned_size(sizeof(Header));
+  static constexpr std::size_t kReturnedAtOnce = 16U << 20U;
 
   // Puts a shared_ptr's control block in the header. The block comes back in deallocate(), not in
   // the deleter, because the shared_ptr still uses its control block after the deleter has run.
@@ -36,7 +38,7 @@ struct BufferPool::Shelf {
     }
     void deallocate(T*, std::size_t) noexcept {
       const std::shared_ptr<Shelf> shelf = std::move(header->shelf);
-      if (!shelf->put(header)) destroy(header);
+      if (!shelf->put(header)) shelf->discard(header);
     }
 
     Header* header;
@@ -53,6 +55,14 @@ struct BufferPool::Shelf {
   static void destroy(Header* header) noexcept {
     const std::shared_ptr<std::byte> storage = std::move(header->storage);
     header->~Header();
+  }
+
+  // Returning memory costs system calls, so it waits until there is enough to return.
+  void discard(Header* header) noexcept {
+    destroy(header);
+    if ((discarded_bytes += kHeaderBytes + bytes) < kReturnedAtOnce) return;
+    discarded_bytes = 0;
+    return_freed_memory();
   }
 
   bool put(Header* header) noexcept {
@@ -75,10 +85,11 @@ struct BufferPool::Shelf {
       const std::lock_guard lock(mutex);
       capacity = 0;
     }
-    while (Header* header = take()) destroy(header);
+    while (Header* header = take()) discard(header);
   }
 
   std::size_t bytes = 0;
+  std::atomic<std::size_t> discarded_bytes = 0;
   std::mutex mutex;
   std::size_t capacity = 0;
   std::size_t idle = 0;

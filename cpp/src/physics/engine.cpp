@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "abreast/cpus.h"
 #include "base/memory.h"
 #include "physics/probe.h"
 #include "simd/target.h"

@@ -2,7 +2,6 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,9 +9,7 @@
 #include <atomic>
 #include <chrono>
 #include <climits>
-#include <cmath>
 #include <csignal>
-#include <fstream>
 #include <thread>
 #include <vector>
 
@@ -35,17 +32,6 @@ void futex(std::atomic<int>& word, unsigned operation, int value) {
 }
 
 }  // namespace
-
-int available_cpus() {
-  cpu_set_t allowed;
-  int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                  ? CPU_COUNT(&allowed)
-                  : static_cast<int>(std::thread::hardware_concurrency());
-  if (double quota = 0, period = 0; std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period) {
-    count = static_cast<int>(std::min<double>(count, std::ceil(quota / period)));
-  }
-  return std::max(count, 1);
-}
 
 class ThreadPool::Crew {
  public:

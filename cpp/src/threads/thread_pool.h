@@ -5,9 +5,6 @@
 
 namespace abreast {
 
-// The number of CPUs that this process may use, by its affinity and its container's quota.
-int available_cpus();
-
 // The calling thread is worker 0, and the others start on first use. If they cannot start, the
 // caller does all the work. A child process gets new ones after a fork. One call runs at a time.
 class ThreadPool {

@@ -48,6 +48,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, OSError, MissingExtraError) as error:
         print(f"abreast {options.command}:", " ".join(str(error).splitlines()), file=sys.stderr)
         return _MISTAKE
+    except MemoryError as error:
+        advice = "; try fewer environments" if hasattr(options, "num_envs") else ""
+        print(f"abreast {options.command}: out of memory ({error}){advice}", file=sys.stderr)
+        return _MISTAKE
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0

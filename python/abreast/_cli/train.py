@@ -14,6 +14,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from abreast import _core
 from abreast._base.extras import require
 from abreast._cli import common
 from abreast._tasks.resolving import resolve_task
@@ -21,7 +22,6 @@ from abreast._training.settings import Settings, preset
 from abreast.adapters import _ray
 
 _MINUTES = 5
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -81,7 +81,8 @@ def execute(options: argparse.Namespace) -> None:
     checkpoint = Checkpoint.read(run.checkpoint_path(output)) if options.resume else None
     if checkpoint is not None:
         settings = Settings.from_dict(checkpoint.facts["settings"]).changed(changes)
-    threads = options.num_threads or min(torch.get_num_threads(), _usable_cpus())
+    # PyTorch overlooks a container's quota, and then crawls.
+    threads = options.num_threads or min(torch.get_num_threads(), _core.available_cpus())
     make = functools.partial(make_envs, env_id, num_threads=options.num_threads, **keywords)
     budget = run.Budget(start, 60 * minutes, options.steps or math.inf)
     with contextlib.ExitStack() as stack:
@@ -96,15 +97,6 @@ def execute(options: argparse.Namespace) -> None:
     print(json.dumps(figures) if options.json else _describe(figures), flush=True)
     if result["interrupted"]:
         raise KeyboardInterrupt
-
-
-def _usable_cpus() -> int:
-    """As the simulator counts them. PyTorch overlooks a container's quota, and then crawls."""
-    cpus = len(os.sched_getaffinity(0))
-    with contextlib.suppress(OSError, ValueError):  # Either means that there is no quota.
-        quota, period = map(int, _CPU_QUOTA.read_text().split())
-        cpus = min(cpus, math.ceil(quota / period))
-    return cpus
 
 
 def _check_writable(output: Path) -> None:

@@ -89,6 +89,7 @@ class Table:
         self._storage: dict[str, _Storage] = {}
         self._file: io.FileIO | None = None
         self._rows = self._capacity = 0
+        self._writer: int | None = None  # The process that wrote the first row.
         self._check_path()
 
     def __contains__(self, name: str) -> bool:
@@ -101,6 +102,12 @@ class Table:
 
     def append(self, row: Mapping[str, Any]) -> None:
         """A column that `row` lacks gets a blank."""
+        if self._writer not in (None, os.getpid()):
+            raise RuntimeError(
+                f"{self._path} is being written by the process that this one was forked from; "
+                "step the wrapper's `env` instead, or record another log"
+            )
+        self._writer = os.getpid()
         encoded = {
             name: column.encode(row[name] if name in row else column.blank())
             for name, column in self._columns.items()
@@ -116,7 +123,9 @@ class Table:
         """Gives back the unused room. The file is complete without this."""
         if self._file is not None:
             try:
-                self._lay_out(self._rows, {})
+                # A forked child's copy knows nothing of the rows that its parent has added since.
+                if self._writer == os.getpid():
+                    self._lay_out(self._rows, {})
             finally:
                 self._file.close()
                 self._file = None

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import shutil
 import subprocess
 import sys
@@ -285,3 +286,20 @@ def test_a_bad_log_gets_one_line(damage, message, tmp_path, command):
         status, printed = command(name, path)
         assert (status, printed.count("\n")) == (2, 1)
         assert message in printed
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_cannot_harm_its_parents_log(tmp_path):
+    env = RecordLog(gym.make("CartPole-v1"), tmp_path / "log.h5")
+    env.reset(seed=0)
+
+    def child():
+        with pytest.raises(RuntimeError, match="forked"):
+            env.step(0)
+        env.close()
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join()
+    env.step(0), env.step(1)
+    assert process.exitcode == 0 and len(columns(tmp_path / "log.h5")["reward"]) == 3

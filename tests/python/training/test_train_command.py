@@ -133,12 +133,10 @@ def test_the_evaluation_is_sized_for_one_machine_however_many_collect(tmp_path, 
 
 
 def test_pytorch_keeps_to_a_containers_share_of_the_cpus(train, monkeypatch):
-    monkeypatch.setattr(train_command, "_CPU_QUOTA", Path("cpu.max"))
-    monkeypatch.setattr(train_command.os, "sched_getaffinity", lambda _: range(64))
     seen = []
     monkeypatch.setattr(Learner, "update", lambda *_: seen.append(torch.get_num_threads()) or {})
-    for quota, for_each_network in [("max 100000", 3), ("350000 100000", 2)]:
-        Path("cpu.max").write_text(quota)
+    for cpus, for_each_network in [(64, 3), (4, 2)]:
+        monkeypatch.setattr(train_command._core, "available_cpus", lambda cpus=cpus: cpus)
         torch.set_num_threads(6)
         assert main(["train", "Reacher", "--steps", "1", *TINY]) == 0
         assert (seen.pop(), torch.get_num_threads()) == (for_each_network, 6)
