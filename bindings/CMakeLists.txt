@@ -5,6 +5,7 @@ find_package(pybind11 3.0 CONFIG REQUIRED HINTS ${pybind11_hint})
 # NO_EXTRAS: link-time optimisation would cost a minute and gain nothing in code this thin.
 pybind11_add_module(_core NO_EXTRAS
   controller.cpp
+  elements.cpp
   environment.cpp
   exiting.cpp
   functional.cpp

@@ -14,11 +14,36 @@ using abreast::Model;
 namespace {
 
 using Folders = decltype(abreast::UrdfOptions::package_dirs);
+using Texts = std::map<std::string, std::string>;
 
 Model load(const std::filesystem::path& path, bool floating_base, bool ground, bool self_collision,
            const std::optional<Folders>& package_dirs) {
   return Model::load(path,
                      {floating_base, ground, self_collision, package_dirs.value_or(Folders{})});
+}
+
+Model from_xml_string(const std::string& xml, const std::optional<Texts>& assets) {
+  return Model::from_xml_string(xml, assets.value_or(Texts{}));
+}
+
+// A Python value as MJCF writes it.
+std::string attribute_text(const py::handle& given) {
+  const py::object value = py::module_::import("numpy").attr("ravel")(given).attr("tolist")();
+  std::string text;
+  for (const py::handle part : value) {
+    if (!text.empty()) text += ' ';
+    text += !py::isinstance<py::bool_>(part) ? std::string(py::str(part))
+            : part.cast<bool>()              ? "enable"
+                                             : "disable";
+  }
+  return text;
+}
+
+Model with_options(const Model& model, const py::kwargs& options) {
+  Texts texts;
+  for (const auto& [name, value] : options) texts[py::str(name)] = attribute_text(value);
+  const py::gil_scoped_release released;
+  return model.with_options(texts);
 }
 
 py::array_t<double> qpos0(const Model& model) {
@@ -30,6 +55,8 @@ py::str describe(const Model& model) {
 }
 
 }  // namespace
+
+void bind_elements(py::module_& module, py::class_<Model>& model);
 
 void bind_model(py::module_& module) {
   auto& error = py::register_exception<abreast::ModelError>(module, "ModelError", PyExc_ValueError);
@@ -44,6 +71,11 @@ void bind_model(py::module_& module) {
                   py::arg("ground") = false, py::arg("self_collision") = false,
                   py::arg("package_dirs") = py::none(), py::call_guard<py::gil_scoped_release>(),
                   "Read an MJCF or URDF file. The keywords are for URDF. Raises ModelError.")
+      .def_static("from_xml_string", &from_xml_string, py::arg("xml"),
+                  py::arg("assets") = py::none(), py::call_guard<py::gil_scoped_release>(),
+                  "Read MJCF or URDF text. `assets` maps file names to their bytes.")
+      .def("with_options", &with_options,
+           "A copy with other attributes of MJCF's <option>. True and False set its <flag>s.")
       .def_property_readonly("nq", &Model::nq, "The size of qpos.")
       .def_property_readonly("nv", &Model::nv, "The size of qvel.")
       .def_property_readonly("nu", &Model::nu, "The size of ctrl.")
@@ -62,4 +94,5 @@ void bind_model(py::module_& module) {
       .def("__repr__", &describe)
       .def(py::pickle([](const Model& self) { return py::bytes(self.to_archive()); },
                       [](const py::bytes& archive) { return Model::from_archive(archive); }));
+  bind_elements(module, model);
 }

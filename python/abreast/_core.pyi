@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,100 @@ def supported_instruction_sets() -> list[str]: ...
 
 class ModelError(ValueError): ...
 
+class ModelElement:
+    id: Final[int]
+    name: Final[str]
+    def __getattr__(self, name: str, /) -> NDArray[Any]: ...
+
+class ModelOptions:
+    timestep: Final[float]
+    gravity: Final[NDArray[np.float64]]
+    wind: Final[NDArray[np.float64]]
+    magnetic: Final[NDArray[np.float64]]
+    density: Final[float]
+    viscosity: Final[float]
+    impratio: Final[float]
+    cone: Final[int]
+    integrator: Final[int]
+
 class Model:
+    opt: Final[ModelOptions]
+    nbody: Final[int]
+    njnt: Final[int]
+    ngeom: Final[int]
+    nsite: Final[int]
+    ntendon: Final[int]
+    nsensor: Final[int]
+    nkey: Final[int]
+    nmocap: Final[int]
+    nsensordata: Final[int]
+    qpos_spring: Final[NDArray[np.float64]]
+    body_parentid: Final[NDArray[np.int32]]
+    body_rootid: Final[NDArray[np.int32]]
+    body_mocapid: Final[NDArray[np.int32]]
+    body_jntnum: Final[NDArray[np.int32]]
+    body_jntadr: Final[NDArray[np.int32]]
+    body_pos: Final[NDArray[np.float64]]
+    body_quat: Final[NDArray[np.float64]]
+    body_ipos: Final[NDArray[np.float64]]
+    body_iquat: Final[NDArray[np.float64]]
+    body_mass: Final[NDArray[np.float64]]
+    body_inertia: Final[NDArray[np.float64]]
+    body_gravcomp: Final[NDArray[np.float64]]
+    jnt_type: Final[NDArray[np.int32]]
+    jnt_bodyid: Final[NDArray[np.int32]]
+    jnt_qposadr: Final[NDArray[np.int32]]
+    jnt_dofadr: Final[NDArray[np.int32]]
+    jnt_pos: Final[NDArray[np.float64]]
+    jnt_axis: Final[NDArray[np.float64]]
+    jnt_stiffness: Final[NDArray[np.float64]]
+    jnt_limited: Final[NDArray[np.bool_]]
+    jnt_range: Final[NDArray[np.float64]]
+    jnt_actfrclimited: Final[NDArray[np.bool_]]
+    jnt_actfrcrange: Final[NDArray[np.float64]]
+    dof_jntid: Final[NDArray[np.int32]]
+    dof_bodyid: Final[NDArray[np.int32]]
+    dof_armature: Final[NDArray[np.float64]]
+    dof_damping: Final[NDArray[np.float64]]
+    dof_frictionloss: Final[NDArray[np.float64]]
+    geom_type: Final[NDArray[np.int32]]
+    geom_bodyid: Final[NDArray[np.int32]]
+    geom_contype: Final[NDArray[np.int32]]
+    geom_conaffinity: Final[NDArray[np.int32]]
+    geom_group: Final[NDArray[np.int32]]
+    geom_pos: Final[NDArray[np.float64]]
+    geom_quat: Final[NDArray[np.float64]]
+    geom_size: Final[NDArray[np.float64]]
+    geom_rbound: Final[NDArray[np.float64]]
+    geom_friction: Final[NDArray[np.float64]]
+    site_type: Final[NDArray[np.int32]]
+    site_bodyid: Final[NDArray[np.int32]]
+    site_pos: Final[NDArray[np.float64]]
+    site_quat: Final[NDArray[np.float64]]
+    site_size: Final[NDArray[np.float64]]
+    tendon_limited: Final[NDArray[np.bool_]]
+    tendon_range: Final[NDArray[np.float64]]
+    tendon_stiffness: Final[NDArray[np.float64]]
+    tendon_damping: Final[NDArray[np.float64]]
+    tendon_lengthspring: Final[NDArray[np.float64]]
+    actuator_trnid: Final[NDArray[np.int32]]
+    actuator_gear: Final[NDArray[np.float64]]
+    actuator_gainprm: Final[NDArray[np.float64]]
+    actuator_biasprm: Final[NDArray[np.float64]]
+    actuator_ctrllimited: Final[NDArray[np.bool_]]
+    actuator_ctrlrange: Final[NDArray[np.float64]]
+    actuator_forcelimited: Final[NDArray[np.bool_]]
+    actuator_forcerange: Final[NDArray[np.float64]]
+    sensor_objid: Final[NDArray[np.int32]]
+    sensor_adr: Final[NDArray[np.int32]]
+    sensor_dim: Final[NDArray[np.int32]]
+    sensor_cutoff: Final[NDArray[np.float64]]
+    key_time: Final[NDArray[np.float64]]
+    key_qpos: Final[NDArray[np.float64]]
+    key_qvel: Final[NDArray[np.float64]]
+    key_ctrl: Final[NDArray[np.float64]]
+    key_mpos: Final[NDArray[np.float64]]
+    key_mquat: Final[NDArray[np.float64]]
     @staticmethod
     def load(
         path: str | os.PathLike[str],
@@ -21,6 +114,17 @@ class Model:
         self_collision: bool = False,
         package_dirs: Mapping[str, str | os.PathLike[str]] | None = None,
     ) -> Model: ...
+    @staticmethod
+    def from_xml_string(xml: str, assets: Mapping[str, bytes] | None = None) -> Model: ...
+    def with_options(self, **options: ArrayLike) -> Model: ...
+    def body(self, name: int | str) -> ModelElement: ...
+    def joint(self, name: int | str) -> ModelElement: ...
+    def geom(self, name: int | str) -> ModelElement: ...
+    def site(self, name: int | str) -> ModelElement: ...
+    def tendon(self, name: int | str) -> ModelElement: ...
+    def actuator(self, name: int | str) -> ModelElement: ...
+    def sensor(self, name: int | str) -> ModelElement: ...
+    def key(self, name: int | str) -> ModelElement: ...
     @property
     def nq(self) -> int: ...
     @property

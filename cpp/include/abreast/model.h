@@ -7,6 +7,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace abreast {
@@ -25,6 +26,15 @@ struct UrdfOptions {
   std::map<std::string, std::filesystem::path> package_dirs;  // where package://name/ lies
 };
 
+// A copy of one of a model's fields, row-major. A size, such as "nbody", has no axes.
+struct ModelArray {
+  enum class Type { kFloat64, kInt32, kBool };
+
+  std::vector<double> values;
+  std::vector<std::size_t> shape;
+  Type type = Type::kFloat64;  // what the values stand for
+};
+
 struct ModelData;
 
 // Immutable, so copies share one set of data and any thread may read it. Sizes, orders and units
@@ -33,6 +43,15 @@ class Model {
  public:
   // Reads MJCF or URDF. Throws ModelError.
   static Model load(const std::filesystem::path& path, const UrdfOptions& options = {});
+  // The same from text. Other files are looked for in `assets`, which holds their bytes by name,
+  // and then from `folder`, which is the working folder unless given.
+  static Model from_xml_string(const std::string& xml,
+                               const std::map<std::string, std::string>& assets = {},
+                               const std::filesystem::path& folder = {});
+
+  // A copy with other attributes of MJCF's <option>, such as {"timestep", "0.001"}. The values
+  // "enable" and "disable" set an attribute of its <flag>. Throws ModelError.
+  Model with_options(const std::map<std::string, std::string>& options) const;
 
   // The files that the model was read from, packed in a versioned format. from_archive gives the
   // same model bit for bit, on a machine that has none of them.
@@ -54,6 +73,15 @@ class Model {
   std::vector<std::string> body_names() const;
   std::vector<std::string> actuator_names() const;
   std::vector<std::string> sensor_names() const;
+
+  // `kind` is "body", "joint", "geom", "site", "tendon", "actuator", "sensor" or "key". These and
+  // array() throw std::invalid_argument for an unknown name, and suggest the nearest.
+  std::vector<std::string> names(std::string_view kind) const;
+  int id(std::string_view kind, std::string_view name) const;
+
+  // By the names of MuJoCo's mjModel, such as "jnt_range", "nbody" and "opt.gravity".
+  static std::vector<std::string> array_names();
+  ModelArray array(std::string_view name) const;
 
   // All that the loader repaired, inferred or ignored.
   const std::vector<std::string>& notes() const;

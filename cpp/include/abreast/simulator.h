@@ -59,8 +59,9 @@ class Simulator {
   // By MuJoCo's names.
   //   Live and writable: qpos, qvel, ctrl, qfrc_applied, xfrc_applied, mocap_pos, mocap_quat.
   //   Live and read-only: time, status (0 is healthy; docs/simulator.md lists the bits).
-  //   Derived: qacc, xpos, xquat, sensordata. These describe the state that the last step, forward,
-  //   reset or restore left. They are computed when first read, and never change afterwards.
+  //   Derived: xpos, site_xmat, qacc, sensordata and the others in docs/simulator.md. These
+  //   describe the state that the last step, forward, reset or restore left. They are computed when
+  //   first read, and never change afterwards.
   Field field(std::string_view name);
 
   // A copy of a parameter's values in each environment. Setting one also updates the constants

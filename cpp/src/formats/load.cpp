@@ -1,7 +1,8 @@
 // The members of Model that touch files.
 #include "formats/amendment.h"
 #include "formats/archive.h"
-#include "formats/mjcf/mjcf.h"
+#include "formats/mjcf/context.h"
+#include "formats/mjcf/schema.h"
 #include "formats/urdf/urdf.h"
 #include "model/limits.h"
 
@@ -59,6 +60,33 @@ Model Model::load(const Path& path, const UrdfOptions& options) {
   ModelFiles files{absolute_path(path), options, {}, {}};
   for (auto& [name, folder] : files.options.package_dirs) folder = absolute_path(folder);
   return read_model(FileReader(std::move(files), true));
+}
+
+Model Model::from_xml_string(const std::string& xml,
+                             const std::map<std::string, std::string>& assets, const Path& folder) {
+  const Path base = absolute_path(folder);
+  ModelFiles files{base / "<string>", {}, {}, {}};
+  files.contents[files.main] = xml;
+  for (const auto& [name, bytes] : assets) {
+    const Path path = (base / name).lexically_normal();
+    files.present.insert(path);
+    files.contents[path] = bytes;
+  }
+  return read_model(FileReader(std::move(files), true));
+}
+
+Model Model::with_options(const std::map<std::string, std::string>& options) const {
+  const Source source{"with_options", 0, ""};
+  XmlElement amendment{"mujoco", source};
+  XmlElement& option = amendment.add("option", source);
+  XmlElement& flag = option.add("flag", source);
+  for (const auto& [name, value] : options)
+    (value == "enable" || value == "disable" ? flag : option).set(name, value);
+  check_schema(amendment);
+  // Reading the options alone reports a bad value under this name, and before any slow work.
+  Description checked;
+  read_options(MjcfContext(amendment), amendment, checked);
+  return amend(*this, amendment);
 }
 
 Model Model::from_archive(const std::string& archive) {

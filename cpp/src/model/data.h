@@ -120,6 +120,9 @@ struct Geom {
   Vector3 size{};  // of a mesh: half-widths of a box about the geom's origin that holds it
   double bounding_radius = 0;          // 0 for a plane
   Vector3 friction{1, 0.005, 0.0001};  // sliding, spinning, rolling
+  unsigned contype = 1;
+  unsigned conaffinity = 1;
+  int group = 0;
 };
 
 // A site or a camera: a frame that sensors and equalities refer to.

@@ -27,14 +27,11 @@ struct GeomSpec : Geom {
   Source source;
   std::string asset;  // a mesh or a height field. A primitive with a mesh is fitted to it.
   double fitscale = 1;
-  unsigned contype = 1;
-  unsigned conaffinity = 1;
   int condim = 3;
   int priority = 0;
   Softness softness;
   double margin = 0;
   double gap = 0;
-  int group = 0;
   std::optional<double> mass;  // else from the density
   double density = 1000;
   bool shell = false;

@@ -96,36 +96,6 @@ unsigned by_row(Block block, unsigned bits) {
 
 }  // namespace
 
-std::vector<std::size_t> readout_shape(const Plan& plan, Readout readout) {
-  const std::size_t bodies = plan.bodies.size;
-  switch (readout) {
-    case kXpos:
-      return {bodies, 3};
-    case kCenterOfMass:
-      return {3};
-    case kXquat:
-      return {bodies, 4};
-    case kSiteXpos:
-      return {static_cast<std::size_t>(plan.sites.size), 3};
-    case kCinert:
-      return {bodies, 10};
-    case kCvel:
-    case kCfrcExt:
-      return {bodies, 6};
-    case kTendonLength:
-    case kTendonVelocity:
-      return {static_cast<std::size_t>(plan.tendons.size)};
-    case kSensorData:
-      return {static_cast<std::size_t>(plan.nsensordata)};
-    default:
-      return {static_cast<std::size_t>(plan.nv)};
-  }
-}
-
-std::size_t readout_size(const Plan& plan, Readout readout) {
-  return element_count(readout_shape(plan, readout));
-}
-
 Engine::RequiredClaim::RequiredClaim(Engine& engine) : Claim(engine) {
   if (!*this) throw std::runtime_error(describe(Status::kBusy));
 }

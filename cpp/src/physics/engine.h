@@ -15,6 +15,10 @@
 
 namespace abreast {
 
+// The readouts that users may ask for, by the names of MuJoCo's mjData.
+std::optional<Readout> find_readout(std::string_view name);
+std::vector<std::string> readout_names();
+
 // The shape of one environment's row of a readout.
 std::vector<std::size_t> readout_shape(const Plan& plan, Readout readout);
 std::size_t readout_size(const Plan& plan, Readout readout);

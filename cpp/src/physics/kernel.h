@@ -46,12 +46,19 @@ struct BatchArrays {
 enum Readout : int {
   kXpos,
   kXquat,
+  kXmat,
+  kXipos,
   kCenterOfMass,  // of all bodies
+  kSubtreeCom,
   kSiteXpos,
+  kSiteXmat,
+  kGeomXpos,
+  kGeomXmat,
   kCinert,
   kCvel,
   kTendonLength,
   kTendonVelocity,
+  kActuatorForce,
   kQfrcActuator,
   kQacc,  // from here on they need the constraint forces
   kQfrcConstraint,

@@ -14,13 +14,9 @@ const SimulatorOptions& Simulator::options() const { return engine_->options(); 
 int Simulator::num_envs() const { return engine_->num_envs(); }
 
 Field Simulator::field(std::string_view name) {
-  constexpr std::pair<std::string_view, Readout> kDerived[] = {
-      {"qacc", kQacc}, {"xpos", kXpos}, {"xquat", kXquat}, {"sensordata", kSensorData}};
   const Engine::RequiredClaim claim(*engine_);
   if (std::optional<Field> live = engine_->state().view(name)) return *std::move(live);
-  for (const auto& [known, readout] : kDerived) {
-    if (name == known) return engine_->derived(readout);
-  }
+  if (const std::optional<Readout> readout = find_readout(name)) return engine_->derived(*readout);
   throw std::invalid_argument("a simulator has no field '" + std::string(name) + "'");
 }
 

@@ -32,6 +32,19 @@ class _Live:
         array[...] = arguments.real_array(self._name, values, array.shape, array.shape[1:], ())
 
 
+class _Derived:
+    """An array that is computed when it is first read after a step, and then never changes."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, sim: Simulator | None, owner: type | None = None) -> NDArray[np.float64]:
+        return self if sim is None else sim._native.field(self._name)  # type: ignore[return-value]
+
+    def __set__(self, sim: Simulator, values: ArrayLike) -> None:
+        raise AttributeError(f"{self._name} is read-only")
+
+
 class _Parameters(Mapping[str, NDArray[np.float64]]):
     def __init__(self, native: _core.Simulator) -> None:
         self._native = native
@@ -55,9 +68,9 @@ class Simulator:
     float64 whatever the `precision` of the arithmetic. `num_threads` never changes a result.
 
     `qpos`, `qvel`, `ctrl`, the applied forces and the mocap poses are live and writable. `time` and
-    `status` (0 is healthy) are live and read-only. `qacc`, `xpos`, `xquat` and `sensordata`
-    describe the state that the last `step`, `forward`, `reset` or `restore` left; they are computed
-    when first read, and an array that you keep never changes.
+    `status` (0 is healthy) are live and read-only. `xpos`, `sensordata` and the other derived
+    fields describe the state that the last `step`, `forward`, `reset` or `restore` left; they are
+    computed when first read, and an array that you keep never changes.
     """
 
     qpos = _Live()
@@ -69,6 +82,26 @@ class Simulator:
     mocap_quat = _Live()
     time = _Live()
     status = _Live()
+
+    xpos = _Derived()
+    xquat = _Derived()
+    xmat = _Derived()
+    xipos = _Derived()
+    site_xpos = _Derived()
+    site_xmat = _Derived()
+    geom_xpos = _Derived()
+    geom_xmat = _Derived()
+    subtree_com = _Derived()
+    cinert = _Derived()
+    cvel = _Derived()
+    ten_length = _Derived()
+    ten_velocity = _Derived()
+    actuator_force = _Derived()
+    qfrc_actuator = _Derived()
+    qacc = _Derived()
+    qfrc_constraint = _Derived()
+    cfrc_ext = _Derived()
+    sensordata = _Derived()
 
     def __init__(
         self,
@@ -94,22 +127,6 @@ class Simulator:
     @property
     def num_envs(self) -> int:
         return self._native.num_envs
-
-    @property
-    def qacc(self) -> NDArray[np.float64]:
-        return self._native.field("qacc")
-
-    @property
-    def xpos(self) -> NDArray[np.float64]:
-        return self._native.field("xpos")
-
-    @property
-    def xquat(self) -> NDArray[np.float64]:
-        return self._native.field("xquat")
-
-    @property
-    def sensordata(self) -> NDArray[np.float64]:
-        return self._native.field("sensordata")
 
     @property
     def params(self) -> Mapping[str, NDArray[np.float64]]:

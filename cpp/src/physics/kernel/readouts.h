@@ -30,6 +30,11 @@ class Writer {
     const Real values[] = {a.x, a.y, a.z, b.x, b.y, b.z};
     put(values, 6);
   }
+  // By rows, as MuJoCo stores a rotation.
+  void put(const Mat3& m) {
+    const Real values[] = {m.x.x, m.y.x, m.z.x, m.x.y, m.y.y, m.z.y, m.x.z, m.y.z, m.z.z};
+    put(values, 9);
+  }
   void put_position(const Vec3& point) {
     put(w_.origin.x + widen(point.x));
     put(w_.origin.y + widen(point.y));
@@ -91,6 +96,13 @@ inline void write_constraint_forces(Workspace& w, Writer& writer) {
   writer.put(qfrc, nv);
 }
 
+inline void write_frames(const Workspace& w, const Table<PlanFrame>& frames, Writer positions,
+                         Writer rotations) {
+  for (int i = 0; positions && i < frames.size; ++i)
+    positions.put_position(position_of(w, frames[i]));
+  for (int i = 0; rotations && i < frames.size; ++i) rotations.put(rotation_of(w, frames[i]));
+}
+
 inline void write_poses(Workspace& w, const Readouts& readouts) {
   const Plan& plan = *w.plan;
   if (Writer xpos(w, readouts, kXpos); xpos) {
@@ -98,9 +110,17 @@ inline void write_poses(Workspace& w, const Readouts& readouts) {
   }
   if (Writer center(w, readouts, kCenterOfMass); center)
     center.put_position(w.bodies[0].subtree_center);
-  if (Writer site_xpos(w, readouts, kSiteXpos); site_xpos) {
-    for (const PlanFrame& site : plan.sites) site_xpos.put_position(position_of(w, site));
+  if (Writer centers(w, readouts, kSubtreeCom); centers) {
+    for (int i = 0; i < plan.bodies.size; ++i) centers.put_position(w.bodies[i].subtree_center);
   }
+  if (Writer xipos(w, readouts, kXipos); xipos) {
+    for (int i = 0; i < plan.bodies.size; ++i) xipos.put_position(center_of_mass(w, i));
+  }
+  if (Writer xmat(w, readouts, kXmat); xmat) {
+    for (const PlanBody& body : plan.bodies) xmat.put(rotation_of(w, body.frame));
+  }
+  write_frames(w, plan.sites, {w, readouts, kSiteXpos}, {w, readouts, kSiteXmat});
+  write_frames(w, plan.geom_frames, {w, readouts, kGeomXpos}, {w, readouts, kGeomXmat});
   if (Writer xquat(w, readouts, kXquat); xquat) {
     for (const PlanBody& body : plan.bodies) {
       const Quat q = orientation_of(w, body.frame);
@@ -119,7 +139,8 @@ inline void write_readouts(Workspace& w, const Readouts& readouts) {
   };
   const bool sensors = wanted(kSensorData) && plan.sensors.size > 0;
   const bool wrenches = sensors || wanted(kCfrcExt);
-  const bool bodies = wrenches || wanted(kCinert) || wanted(kCvel) || wanted(kCenterOfMass);
+  const bool bodies =
+      wrenches || wanted(kCinert) || wanted(kCvel) || wanted(kCenterOfMass) || wanted(kSubtreeCom);
   if (sensors || wanted(kXquat)) orient_links(w);
   if (bodies) place_bodies(w);
   if (wrenches || wanted(kQfrcConstraint)) unpack_contact_forces(w);
@@ -130,10 +151,12 @@ inline void write_readouts(Workspace& w, const Readouts& readouts) {
   Writer cinert(w, readouts, kCinert);
   Writer cvel(w, readouts, kCvel);
   Writer cfrc_ext(w, readouts, kCfrcExt);
-  for (int i = 0; bodies && i < plan.bodies.size; ++i) write_body(w, i, cinert, cvel, cfrc_ext);
+  for (int i = 0; (cinert || cvel || cfrc_ext) && i < plan.bodies.size; ++i)
+    write_body(w, i, cinert, cvel, cfrc_ext);
   if (Writer writer(w, readouts, kQfrcConstraint); writer) write_constraint_forces(w, writer);
   copy(kTendonLength, w.tendon_length, plan.tendons.size);
   copy(kTendonVelocity, w.tendon_velocity, plan.tendons.size);
+  copy(kActuatorForce, w.actuator_force, plan.nu);
   copy(kQfrcActuator, w.qfrc_actuator, plan.nv);
   copy(kQacc, w.qacc, plan.nv);
   copy(kSensorData, w.sensordata, plan.nsensordata);

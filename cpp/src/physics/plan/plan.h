@@ -258,6 +258,7 @@ struct Plan {
   Table<int> lone_bodies;  // the first link of each free joint that has no joint below it
   Table<PlanBody> bodies;
   Table<PlanFrame> sites;
+  Table<PlanFrame> geom_frames;  // of all the model's geoms
   Table<PlanTendon> tendons;
   Table<PlanActuator> actuators;
   Table<PlanJointDrive> drives;

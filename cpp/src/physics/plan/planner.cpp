@@ -47,6 +47,7 @@ Planner::Planner(const ModelData& model)
   plan_.lone_bodies = table_of(lone_bodies_);
   plan_.bodies = table_of(bodies_);
   plan_.sites = table_of(sites_);
+  plan_.geom_frames = table_of(geom_frames_);
   plan_.tendons = table_of(tendons_);
   plan_.actuators = table_of(actuators_);
   plan_.drives = table_of(drives_);

@@ -69,6 +69,7 @@ class Planner {
   std::vector<int> lone_bodies_;
   std::vector<PlanBody> bodies_;
   std::vector<PlanFrame> sites_;
+  std::vector<PlanFrame> geom_frames_;
   std::deque<std::vector<PlanTerm>> terms_;
   std::vector<PlanTendon> tendons_;
   std::vector<PlanActuator> actuators_;

@@ -167,6 +167,7 @@ void Planner::plan_bodies() {
     }
   }
   for (const Site& site : model_.sites) sites_.push_back(frame_on(site.body, site.pose));
+  for (const Geom& geom : model_.geoms) geom_frames_.push_back(frame_on(geom.body, geom.pose));
 }
 
 }  // namespace abreast
