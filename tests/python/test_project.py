@@ -17,6 +17,7 @@ MAY_USE = {
     "threads": {"base"},
     "buffers": {"base", "simd"},
     "control": {"base", "simd", "buffers"},
+    "supervisor": {"control"},
     "model": {"base"},
     "formats": {"base", "model"},
     "physics": {"base", "simd", "threads", "model"},
@@ -25,6 +26,7 @@ MAY_USE = {
 PUBLIC_HEADERS = {
     "base": {"cpus", "status"},
     "simd": {"simd"},
+    "supervisor": {"supervisor"},
     "model": {"model"},
     "physics": {"simulator"},
     "tasks": {"environment", "functional", "locomotion", "rollout"},

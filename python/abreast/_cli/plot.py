@@ -6,6 +6,8 @@ import argparse
 import math
 from pathlib import Path
 
+import numpy as np
+
 from abreast._base.extras import require
 from abreast._logs import plot
 from abreast._logs.reader import Log, open_log
@@ -51,9 +53,8 @@ def execute(options: argparse.Namespace) -> None:
 
 
 def _rows(log: Log, start: float, stop: float) -> range:
-    period = log.period or 1
-    first, last = max(start / period, 0), min(stop / period, log.rows - 1)
-    if not first <= last:
-        end = (log.rows - 1) * period
-        raise ValueError(f"--start {start:g} --stop {stop:g}: the log runs from 0 to {end:g}")
+    times = log.times()
+    if not max(start, 0) <= min(stop, times[-1]) or math.isnan(stop):
+        raise ValueError(f"--start {start:g} --stop {stop:g}: the log runs from 0 to {times[-1]:g}")
+    first, last = np.interp([start, stop], times, np.arange(log.rows))
     return range(round(first), round(last) + 1)

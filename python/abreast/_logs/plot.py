@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from abreast._logs.reader import Log, printable
 
 _USUAL = ("reward", "reward_terms", "action", "observation", "state/qpos", "state/qvel")
+_USUAL_ON_A_ROBOT = ("supervisor/mode", "supervisor/fault")
 _MOST_LINES = 128  # in a panel
 _MOST_NAMES = 20  # in a legend
 _MOST_POINTS = 2000  # on a line
@@ -33,10 +34,10 @@ def draw(figure: Any, log: Log, env: int, patterns: Sequence[str], rows: range) 
     """Fills a matplotlib figure."""
     stride = math.ceil(len(rows) / _MOST_POINTS)
     panels = _panels(log, env, _select(log, patterns), rows, stride)
-    period = log.period or 1
-    times = period * np.repeat(rows[::stride], 1 if stride == 1 else 2)
+    row_times = log.times()[rows.start : rows.stop]
+    times = np.repeat(row_times[::stride], 1 if stride == 1 else 2)
     first = log.read("first", env, slice(rows.start, rows.stop))
-    starts = period * (rows.start + np.flatnonzero(first))
+    starts = row_times[np.flatnonzero(first)]
     across = 1 if len(panels) <= 4 else 2 if len(panels) <= 14 else 3
     down = math.ceil(len(panels) / across)
     figure.set_size_inches(8 * across, 0.6 + 2.1 * down)
@@ -82,7 +83,7 @@ def _select(log: Log, patterns: Sequence[str]) -> list[str]:
         ]
 
     if not patterns:
-        groups = tuple(f"{group}/" for group in _USUAL)
+        groups = tuple(f"{group}/" for group in _USUAL + _USUAL_ON_A_ROBOT)
         return [name for name in log.columns if f"{name}/".startswith(groups)]
     for pattern in patterns:
         if not matches(pattern):

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abreast._base.extras import require
-from abreast._logs import FORMAT, VERSION
+from abreast._logs import FORMAT, VERSION, supervisor
 from abreast._logs.model import load_model
 
 _REQUIRED = ("reward", "stepped", "first", "terminated", "truncated")
-_ORDER = ("reward", "reward_terms", "action", "observation", "state")
+_ORDER = ("supervisor", "reward", "reward_terms", "action", "observation", "state")
 
 
 class Log:
@@ -38,7 +38,13 @@ class Log:
         if env not in self.envs:
             listed = ", ".join(map(str, self.envs))
             raise ValueError(f"environment {env} was not recorded; the log has {listed}")
-        return np.asarray(self.columns[name][slice(*rows.indices(self.rows)), self.envs.index(env)])
+        return np.asarray(self._file[name][slice(*rows.indices(self.rows)), self.envs.index(env)])
+
+    def times(self) -> NDArray[np.float64]:
+        """Of each row: seconds since the first, or the row's number if the log has no period."""
+        if "row_times" in self._file:
+            return np.asarray(self._file["row_times"])
+        return (self.period or 1) * np.arange(self.rows, dtype=np.float64)
 
     def model(self) -> tuple[str, dict[str, bytes]]:
         if not self.has_model:
@@ -65,6 +71,10 @@ def open_log(path: str | os.PathLike[str]) -> Iterator[Log]:
     if not os.path.isfile(path):
         raise ValueError(f"there is no file {path}")
     h5py = require("h5py", "log", "reading a log")
+    if supervisor.is_supervisor_log(path):
+        with supervisor.as_hdf5(path, h5py) as file:
+            yield _checked(path, file)
+        return
     if not h5py.is_hdf5(path):
         raise ValueError(f"{path} is not a log: it is not an HDF5 file")
     try:

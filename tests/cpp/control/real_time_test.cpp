@@ -14,6 +14,7 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "abreast/supervisor.h"
 #include "allocations.h"
 #include "check.h"
 #include "small_robot.h"
@@ -78,6 +79,21 @@ int exercise(Controller& controller) {
   return good;
 }
 
+// Through every mode, a change of policy, a fault and a full log. Returns the ticks under a policy.
+int exercise(Supervisor& supervisor) {
+  using Mode = Supervisor::Mode;
+  int running = 0;
+  for (int tick = 0; tick < 100; ++tick) {
+    Frame frame(tick);
+    if (tick == 5) supervisor.request(Mode::kStanding);
+    if (tick == 20 || tick == 50) supervisor.request(Mode::kPolicy, tick / 50);
+    if (tick == 90) frame.positions[0] = NAN;
+    supervisor.tick(frame.readings(), tick * 0.01, tick * 0.01);
+    running += supervisor.mode() == Mode::kPolicy ? 1 : 0;
+  }
+  return running;
+}
+
 // `count` runs what it is given, and returns a count that must be zero.
 template <class Count>
 void check_ticks(Count count) {
@@ -85,6 +101,10 @@ void check_ticks(Count count) {
     Controller controller = small_controller(small_policy(mode));
     CHECK(count([&] { exercise(controller); }) == 0);
     CHECK(exercise(controller) == 90);
+    Supervisor supervisor({small_policy(mode), small_policy()}, {"knee", "roll", "pitch"},
+                          {"heel", "toe"}, {.stand_time = 0.1, .log_rows = 16});
+    CHECK(count([&] { exercise(supervisor); }) == 0);
+    CHECK(exercise(supervisor) == 70);
   }
 }
 
