@@ -86,6 +86,22 @@ struct Subset {
   int count = 0;
 };
 
+// An environment, with the keys that its contacts give it.
+struct Ranked {
+  static constexpr unsigned kBits = 8;
+  static constexpr unsigned kValues = 1U << kBits;
+
+  int env;
+  unsigned links, rows;
+};
+
+void sort_by(unsigned Ranked::* key, std::span<const Ranked> unsorted, Ranked* sorted) {
+  std::array<std::uint16_t, Ranked::kValues + 1> starts{};
+  for (const Ranked& one : unsorted) ++starts[one.*key + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (const Ranked& one : unsorted) sorted[starts[one.*key]++] = one;
+}
+
 // Turns a bit for each environment of a block into a bit for each one's row.
 unsigned by_row(Block block, unsigned bits) {
   unsigned rows = 0;
@@ -103,9 +119,10 @@ Engine::RequiredClaim::RequiredClaim(Engine& engine) : Claim(engine) {
 Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_bytes)
     : model_(std::move(model)),
       options_(options),
-      kernel_(choose_kernel(options.precision, options.num_envs)),
-      wide_kernel_(choose_kernel(Precision::kFloat64, options.num_envs)),
       planner_(model_.data()),
+      kernel_(choose_kernel(plan().too_stiff ? Precision::kFloat64 : options.precision,
+                            options.num_envs)),
+      wide_kernel_(choose_kernel(Precision::kFloat64, options.num_envs)),
       num_envs_(
           checked_num_envs(options.num_envs, BatchState::bytes_per_env(plan()) + extra_bytes)),
       pool_(worker_count(options.num_threads, (num_envs_ + lanes() - 1) / lanes())),
@@ -199,27 +216,33 @@ unsigned Engine::step_once(int worker, Block block, const Readouts* readouts) no
   return diverged;
 }
 
-// A counting sort on the contacts that the warm start remembers. Neighbouring groups share a bit.
+// Two counting sorts on the contacts that the warm start remembers: by which links have any, and
+// then by how many couple two links, which cost the most. Neighbouring groups share a bit.
 void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   const auto& groups = plan().groups;
   if (groups.size == 0 || std::ssize(envs) <= 2 * lanes()) return;
-  constexpr unsigned kBits = 8;
-  std::array<std::uint16_t, (1U << kBits) + 1> starts{};
-  unsigned patterns[kMostBlocks * kMaxLanes];
-  int unsorted[kMostBlocks * kMaxLanes];
-  std::fill_n(patterns, envs.size(), 0);
-  for (int group = 0; group < groups.size; ++group) {
-    if (groups[group].remembered == 0) continue;
-    const std::int32_t* words = arrays_.warm_start + groups[group].memory;
-    const unsigned bit = 1U << (group * kBits / groups.size);
-    const std::size_t width = plan().memory_size;
-    for (std::size_t i = 0; i < envs.size(); ++i)
-      patterns[i] |= words[envs[i] * width] != 0 ? bit : 0U;
+  Ranked ranked[kMostBlocks * kMaxLanes];
+  Ranked by_links[kMostBlocks * kMaxLanes];
+  const std::size_t width = plan().memory_size;
+  for (std::size_t i = 0; i < envs.size(); ++i) ranked[i] = {envs[i], 0, 0};
+  const std::span all(ranked, envs.size());
+  for (int index = 0; index < groups.size; ++index) {
+    const PlanGroup& group = groups[index];
+    const std::int32_t* memory = arrays_.warm_start + group.memory;
+    if (group.remembered == 0) continue;
+    const unsigned bit = 1U << (index * Ranked::kBits / groups.size);
+    for (Ranked& one : all) one.links |= memory[one.env * width] != 0 ? bit : 0U;
+    if (group.link >= 0) continue;
+    for (Ranked& one : all) {
+      const std::int32_t* words = memory + one.env * width;
+      int count = 0;
+      while (count < group.remembered && words[count * group.words] != 0) ++count;
+      one.rows = std::min(one.rows + count * group.dimension, Ranked::kValues - 1);
+    }
   }
-  for (std::size_t i = 0; i < envs.size(); ++i) ++starts[patterns[i] + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::ranges::copy(envs, unsorted);
-  for (std::size_t i = 0; i < envs.size(); ++i) envs[starts[patterns[i]]++] = unsorted[i];
+  sort_by(&Ranked::links, all, by_links);
+  sort_by(&Ranked::rows, {by_links, envs.size()}, ranked);
+  std::ranges::transform(all, envs.begin(), &Ranked::env);
 }
 
 // Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How

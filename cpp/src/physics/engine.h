@@ -150,9 +150,9 @@ class Engine {
 
   Model model_;
   SimulatorOptions options_;
+  Planner planner_;
   const Kernel& kernel_;
   const Kernel& wide_kernel_;
-  Planner planner_;
   int num_envs_;
   ThreadPool pool_;
   std::vector<int> cuts_;  // each job has the environments between two of these

@@ -49,41 +49,13 @@ ABREAST_INLINE void fold_into_plane(Workspace& w, int link, const Contact& conta
   w.has_link_term[link] = true;
 }
 
-// Between two moving links, each column of the hessian's Cholesky factor gives one update. The
-// friction rows go first: what they leave of the normal row is often nothing.
-inline void add_contact_updates(Workspace& w, const Contact& contact, int dimension, Real* h) {
-  const int nv = w.plan->nv;
-  Real floor[6];
-  for (int i = 0; i < dimension; ++i) floor[i] = h[triangle(i, i)] * (kSingle ? 1e-6 : 1e-14);
-  for (int k = dimension - 1; k >= 0; --k) {
-    const Mask usable = h[triangle(k, k)] > floor[k];
-    if (!any(usable)) continue;
-    const Real scale = select(usable, 1 / sqrt(h[triangle(k, k)]), 0);
-    Real* update = open_update(w);
-    Real column[6];
-    for (int i = 0; i <= k; ++i) {
-      column[i] = h[triangle(k, i)] * scale;
-      add_scaled(update, jacobian_row(w, contact.first_row + i), column[i], nv);
-      update[nv] += column[i] * contact.reference[i];
-      if (i < k) add_scaled(h + triangle(i, 0), column, -column[i], i + 1);
-    }
-  }
-}
-
+// A contact between two moving links is left to coupling.h.
 template <class Law>
 ABREAST_INLINE void assemble_contact(Workspace& w, const PlanGroup& group, Contact& contact) {
   Law::hessian(contact, contact.hessian);
-  if (group.link >= 0) {
-    return w.plan->plane_normal < 0 ? fold_into_link<Law>(w, group.link, contact)
-                                    : fold_into_plane<Law>(w, group.link, contact);
-  }
-  Real hessian[triangle(Law::kDimension, 0)];
-  for (int i = 0; i < Law::kDimension; ++i) {
-    for (int j = 0; j <= i; ++j) {
-      hessian[triangle(i, j)] = Law::couples(i, j) ? contact.hessian[triangle(i, j)] : 0;
-    }
-  }
-  add_contact_updates(w, contact, Law::kDimension, hessian);
+  if (group.link < 0) return;
+  return w.plan->plane_normal < 0 ? fold_into_link<Law>(w, group.link, contact)
+                                  : fold_into_plane<Law>(w, group.link, contact);
 }
 
 inline void assemble(Workspace& w) {

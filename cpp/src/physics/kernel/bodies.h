@@ -43,13 +43,7 @@ inline void unpack_contact_forces(Workspace& w) {
     const PlanPair& pair = w.plan->pairs[touch.pair];
     const PlanGroup& group = w.plan->groups[pair.group];
     Real force[6] = {};
-    for (int slot = 0; slot < w.group_size[pair.group]; ++slot) {
-      const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
-      const Mask here = touch.pushing & equal(touch.slot, splat(slot));
-      for (int i = 0; i < group.dimension; ++i) {
-        force[i] = select(here, contact.trial.force[i], force[i]);
-      }
-    }
+    find_forces(w, touch, group.dimension, force);
     for (int i = 1; i < group.dimension; ++i)
       force[i] = force[i] * friction_coefficient(w, pair, i - 1);
     touch.wrench = {vec3(force + 3), vec3(force)};

@@ -112,6 +112,19 @@ struct Elliptic {
   }
 };
 
+template <class Law>
+ABREAST_INLINE void times_hessian(const Contact& contact, const Real* vector, Real* product) {
+#pragma GCC unroll 6
+  for (int i = 0; i < Law::kDimension; ++i) {
+    Real sum = contact.hessian[triangle(i, 0)] * vector[0];
+#pragma GCC unroll 6
+    for (int j = 1; j < Law::kDimension; ++j) {
+      if (Law::couples(i, j)) sum += contact.hessian[triangle(i, j)] * vector[j];
+    }
+    product[i] = sum;
+  }
+}
+
 // Calls `action` with the law of contacts that have this many rows.
 template <class Action>
 ABREAST_INLINE void with_law(const Plan& plan, int dimension, Action action) {
@@ -134,6 +147,22 @@ ABREAST_INLINE void for_each_contact(Workspace& w, Action action) {
       }
     });
   }
+}
+
+// Calls action(law, contact) for those that couple two links in some of `lanes`.
+template <class Action>
+ABREAST_INLINE void for_each_coupling_contact(Workspace& w, Mask lanes, Action action) {
+  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
+    if (group.link < 0 && any(lanes & contact.present)) action(law, contact);
+  });
+}
+
+// 1 where a degree of freedom moves only the contact's second link, -1 only its first, and else 0.
+ABREAST_INLINE Real relative_sense(const Plan& plan, const Contact& contact, int dof) {
+  const Real first = dof;
+  const Real end = plan.links[dof].subtree_end;
+  const auto moves = [&](Real link) { return select((link >= first) & (link < end), 1, 0); };
+  return moves(contact.link2) - moves(contact.link1);
 }
 
 }  // namespace ABREAST_LANES

@@ -5,11 +5,9 @@
 #include "physics/kernel/cones.h"
 #include "physics/kernel/rows.h"
 #include "physics/kernel/touches.h"
+#include "physics/kernel/warm_start.h"
 
 namespace ABREAST_LANES {
-
-// A word of warm start holds a contact's key, never zero, above its zone.
-ABREAST_INLINE Int memory_key(const Touch& touch) { return splat(touch.key % 0x1FFFFF + 1); }
 
 ABREAST_INLINE Real friction_coefficient(const Workspace& w, const PlanPair& pair, int which) {
   const Real a = w.parameters.frictions[pair.friction[0]].coefficient[which];
@@ -25,7 +23,7 @@ struct Candidate {
   Vec3 directions[Dimension];
   Real reference[Dimension];
   Real weight, slip_ratio;
-  Mask too_stiff;
+  Real cancellation;
 };
 
 template <int Dimension>
@@ -56,11 +54,10 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
   const Real error = touch.distance - e.pair.margin;
   const Response response = respond(e.pair.softness, abs(error), invweight);
   candidate.weight = response.weight;
-  // A contact's weight joins its link's inertia, and takes as many digits from it as it is larger.
-  const Real hardness = response.weight * bodies_invweight;
-  constexpr double kHardest = 1000;
-  candidate.too_stiff =
-      hardness > kHardest * (Law::kElliptic ? min(1, w.plan->inverse_impratio) : 1);
+  candidate.cancellation = response.weight * bodies_invweight;
+  if (Law::kElliptic) {
+    candidate.cancellation = candidate.cancellation / min(1, w.plan->inverse_impratio);
+  }
 
   Motion velocity{};
   if (e.geom2.frame.link < w.plan->nv)
@@ -77,34 +74,21 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
   return candidate;
 }
 
-// Calls action(dof, sign) for each degree of freedom that moves link2 relative to link1.
-template <class Action>
-ABREAST_INLINE void for_each_dof_between(const Plan& plan, int link1, int link2, Action action) {
-  const auto dof_of = [&](int link) { return link < plan.nv ? link : -1; };
-  while (link1 != link2) {
-    int& deeper = link1 > link2 ? link1 : link2;
-    action(deeper, &deeper == &link2 ? 1.0 : -1.0);
-    deeper = dof_of(plan.links[deeper].parent);
-  }
-}
-
 template <int Dimension>
 ABREAST_INLINE void write_rows(const Encounter& e, const PlanGroup& group, const Touch& touch,
                                const Candidate<Dimension>& candidate, Mask lanes,
                                Contact& contact) {
   Workspace& w = e.w;
   if (group.link < 0) {
-    Real* jacobian = jacobian_row(w, contact.first_row);
-    for_each_dof_between(*w.plan, e.geom1.frame.link, e.geom2.frame.link,
-                         [&](int dof, double sign) {
-                           const Motion motion = unit_motion(w, dof, touch.position);
 #pragma GCC unroll 6
-                           for (int i = 0; i < Dimension; ++i) {
-                             Real& entry = jacobian[i * w.plan->nv + dof];
-                             entry = select(lanes, along_row(candidate, i, motion) * sign, entry);
-                           }
-                         });
-    w.coupled_per_lane += select(lanes, Dimension, 0);
+    for (int i = 0; i < Dimension; ++i) {
+      Vec3& way = i < 3 ? contact.rows[i].force : contact.rows[i].torque;
+      way = select(lanes, candidate.directions[i], way);
+    }
+    contact.position = select(lanes, touch.position, contact.position);
+    contact.link1 = select(lanes, e.geom1.frame.link, contact.link1);
+    contact.link2 = select(lanes, e.geom2.frame.link, contact.link2);
+    w.contact_rows_per_lane += select(lanes, Dimension, 0);
     return;
   }
   const Vec3 lever = touch.position - w.frames[group.link].position;
@@ -117,10 +101,32 @@ ABREAST_INLINE void write_rows(const Encounter& e, const PlanGroup& group, const
   }
 }
 
+// The clusters that a pair joins. A group's slots are sorted by them, which no neighbour can alter.
+struct Clusters {
+  ABREAST_INLINE bool are_of(const Contact& contact) const {
+    return first == contact.clusters[0] && second == contact.clusters[1];
+  }
+  ABREAST_INLINE bool come_after(const Contact& contact) const {
+    return first != contact.clusters[0] ? first > contact.clusters[0]
+                                        : second > contact.clusters[1];
+  }
+
+  int first, second;
+};
+
+ABREAST_INLINE Clusters clusters_of(const Encounter& e) {
+  const int a = e.w.plan->links[e.geom1.frame.link].cluster;
+  const int b = e.w.plan->links[e.geom2.frame.link].cluster;
+  return a < b ? Clusters{a, b} : Clusters{b, a};
+}
+
+// Inserts an empty contact among a group's slots.
 template <int Dimension>
-ABREAST_INLINE void open_contact(Workspace& w, int group_index) {
+ABREAST_INLINE void open_contact(Workspace& w, int group_index, int slot, Clusters clusters) {
   const PlanGroup& group = w.plan->groups[group_index];
-  w.slots[group.first_slot + w.group_size[group_index]++] = w.contact_count;
+  int* slots = w.slots + group.first_slot;
+  for (int i = w.group_size[group_index]++; i > slot; --i) slots[i] = slots[i - 1];
+  slots[slot] = w.contact_count;
   Contact& contact = w.contacts[w.contact_count++];
   contact.present = Mask{};
   contact.weight = 0;
@@ -128,9 +134,13 @@ ABREAST_INLINE void open_contact(Workspace& w, int group_index) {
 #pragma GCC unroll 6
   for (int i = 0; i < Dimension; ++i) {
     contact.reference[i] = 0;
-    if (group.link >= 0) contact.rows[i] = {};
+    contact.rows[i] = {};
   }
-  if (group.link < 0) contact.first_row = open_jacobian_rows(w, Dimension);
+  if (group.link >= 0) return;
+  contact.position = {};
+  contact.link1 = contact.link2 = -1;
+  contact.clusters[0] = clusters.first;
+  contact.clusters[1] = clusters.second;
 }
 
 template <class Law>
@@ -140,18 +150,25 @@ void pack_touch(Workspace& w, Touch& touch) {
   const PlanGroup& group = w.plan->groups[e.pair.group];
   const Candidate<kDimension> candidate = describe<Law>(e, touch);
   Mask waiting = touch.pushing;
-  if (kSingle) {
-    w.too_stiff |= waiting & candidate.too_stiff;
-  }
-  for (int slot = 0; any(waiting); ++slot) {
-    if (slot == w.group_size[e.pair.group]) open_contact<kDimension>(w, e.pair.group);
-    Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
+  if (kSingle) w.cancellation = max(w.cancellation, select(waiting, candidate.cancellation, 0));
+
+  const int* slots = w.slots + group.first_slot;
+  const int& size = w.group_size[e.pair.group];
+  const bool couples = group.link < 0;
+  const Clusters clusters = couples ? clusters_of(e) : Clusters{};
+  int slot = couples ? size : 0;
+  while (slot > 0 && !clusters.come_after(w.contacts[slots[slot - 1]])) --slot;
+  for (; any(waiting); ++slot) {
+    if (slot == size || (couples && !clusters.are_of(w.contacts[slots[slot]]))) {
+      open_contact<kDimension>(w, e.pair.group, slot, clusters);
+    }
+    Contact& contact = w.contacts[slots[slot]];
     const Mask lanes = waiting & ~contact.present;
     if (!any(lanes)) continue;
     waiting &= ~lanes;
-    touch.slot = select(lanes, splat(slot), touch.slot);
+    touch.slot = select(lanes, splat(slots[slot]), touch.slot);
     contact.present |= lanes;
-    contact.key = select(lanes, memory_key(touch), contact.key);
+    contact.key = select(lanes, memory_key(touch.key), contact.key);
     contact.weight = select(lanes, candidate.weight, contact.weight);
     if (Law::kElliptic)
       contact.slip_ratio = select(lanes, candidate.slip_ratio, contact.slip_ratio);
@@ -163,45 +180,45 @@ void pack_touch(Workspace& w, Touch& touch) {
   }
 }
 
-// A contact starts in the zone where the last solve left it; a new one, as if nothing accelerated.
-template <class Law>
-ABREAST_INLINE void guess_zone(const Workspace& w, const PlanGroup& group, Contact& contact) {
-  Real* residual = contact.point.residual;
+// Lists the degrees of freedom that a coupling contact's rows reach, and writes their columns.
+template <int Dimension>
+void write_jacobian(const Workspace& w, Contact& contact) {
+  const Plan& plan = *w.plan;
+  contact.dof_count = 0;
+  for (int side = contact.clusters[0] == contact.clusters[1] ? 1 : 0; side < 2; ++side) {
+    const int first = contact.clusters[side];
+    for (int dof = first; dof < plan.links[first].cluster_end; ++dof) {
+      const Real sense = relative_sense(plan, contact, dof);
+      if (!any(abs(sense) > 0)) continue;
+      const Motion motion = unit_motion(w, dof, contact.position);
+      Real* column = contact.jacobian + contact.dof_count * Dimension;
 #pragma GCC unroll 6
-  for (int i = 0; i < Law::kDimension; ++i) residual[i] = -contact.reference[i];
-  Int zone = Law::zone(contact, residual);
-  for (int slot = 0; slot < group.remembered; ++slot) {
-    const Int* words = w.memory + group.memory + slot * group.words;
-    const Mask same = contact.present & equal(words[0] >> kZoneBits, contact.key);
-    zone = select(same, words[0] & splat((1U << kZoneBits) - 1), zone);
-    for (int i = 0; Law::kElliptic && i < Law::kDimension; ++i) {
-      residual[i] = select(same, unpack_single(words[1 + i]), residual[i]);
+      for (int i = 0; i < Dimension; ++i) {
+        const Wrench& row = contact.rows[i];
+        column[i] =
+            sense * (i < 3 ? dot(row.force, motion.linear) : dot(row.torque, motion.angular));
+      }
+      contact.dofs[contact.dof_count++] = dof;
     }
   }
-  contact.zone = zone;
 }
 
-inline void remember_contacts(Workspace& w) {
-  for (int index = 0; index < w.plan->groups.size; ++index) {
-    const PlanGroup& group = w.plan->groups[index];
-    for (int slot = 0; slot < group.remembered; ++slot) {
-      Int* words = w.memory + group.memory + slot * group.words;
-      if (slot >= w.group_size[index]) {
-        for (int i = 0; i < group.words; ++i) words[i] = Int{};
-        continue;
-      }
-      const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
-      words[0] = select(contact.present, contact.key << kZoneBits | contact.zone, Int{});
-      for (int i = 1; i < group.words; ++i) {
-        words[i] = pack_single(select(contact.present, contact.trial.residual[i - 1] + 0, 0));
-      }
+// The force of each of a touch's rows, as the solver found it.
+inline void find_forces(const Workspace& w, const Touch& touch, int dimension, Real* force) {
+  for (Mask left = touch.pushing; any(left);) {
+    const Integer slot = touch.slot[__builtin_ctz(lane_bits(left))];
+    const Mask here = left & equal(touch.slot, splat(slot));
+    for (int i = 0; i < dimension; ++i) {
+      force[i] = select(here, w.contacts[slot].trial.force[i], force[i]);
     }
+    left &= ~here;
   }
 }
 
 inline void add_contacts(Workspace& w) {
   const Plan& plan = *w.plan;
   w.contact_count = 0;
+  w.contact_rows_per_lane = w.cancellation = 0;
 
   for (int i = 0; i < plan.groups.size; ++i) w.group_size[i] = 0;
   for (int i = 0; i < w.touch_count; ++i) {
@@ -217,8 +234,16 @@ inline void add_contacts(Workspace& w) {
     w.busy_groups[w.busy_group_count] = i;
     w.busy_group_count += w.group_size[i] > 0 ? 1 : 0;
   }
-  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
-    guess_zone<decltype(law)>(w, group, contact);
+  int* dofs = w.contact_dofs;
+  Real* jacobian = w.contact_jacobians;
+  for_each_contact(w, [&]<class Law>(Law, const PlanGroup& group, Contact& contact) {
+    guess_zone<Law>(w, group, contact);
+    if (group.link >= 0) return;
+    contact.dofs = dofs;
+    contact.jacobian = jacobian;
+    write_jacobian<Law::kDimension>(w, contact);
+    dofs += contact.dof_count;
+    jacobian += contact.dof_count * Law::kDimension;
   });
 }
 

@@ -1,20 +1,17 @@
 // The terms of the linear system that join two branches, and so do not fit the tree. They change
 // the joints' net forces between the two passes.
 //
-// factorize() writes the tree's matrix as L D L^T. With z = L^-1 row and x = L^T qacc, the system
-// becomes (D + sum z z^T) x = net_force + sum z target. A lane with few rows solves it by
-// Woodbury's identity, in as many unknowns as it has rows; a lane with many solves it as it stands.
+// A lane with few such rows has an unknown for each. factorize() writes the tree's matrix as
+// L D L^T. With z = L^-1 row and x = L^T qacc, the system becomes
+// (D + sum z z^T) x = net_force + sum z target, which Woodbury's identity solves. A crowded lane
+// has an unknown for each coupled joint instead: see joint_space.h.
 #pragma once
 
 #include "physics/kernel/articulated.h"
-#include "physics/kernel/cones.h"
+#include "physics/kernel/joint_space.h"
 #include "physics/kernel/planar.h"
 
 namespace ABREAST_LANES {
-
-ABREAST_INLINE Real* update_row(const Workspace& w, int index) {
-  return w.updates + static_cast<std::size_t>(index) * (w.plan->nv + 1);
-}
 
 // A new term |row . qacc - target|^2 / 2 of the cost, at zero. The target follows the nv entries.
 inline Real* open_update(Workspace& w) {
@@ -42,15 +39,41 @@ inline void solve_symmetric(Real* matrix, Real* vector, int size) {
   for (int i = size - 1; i > 0; --i) add_scaled(vector, matrix + triangle(i, 0), -vector[i], i);
 }
 
-inline void couple_few(Workspace& w, Mask lanes, bool all_lanes) {
-  const int nv = w.plan->nv;
-  int count = 0;
-  for (int i = 0; i < w.update_count; ++i) {
-    const Real* row = update_row(w, i);
-    if (all_lanes || any(lanes & (dot(row, row, nv) > 0))) w.chosen_updates[count++] = i;
+// Each column of the hessian's Cholesky factor gives one update. The friction rows go first: what
+// they leave of the normal row is often nothing.
+template <class Law>
+void add_contact_updates(Workspace& w, const Contact& contact, Mask lanes) {
+  constexpr int kDimension = Law::kDimension;
+  Real h[triangle(kDimension, 0)];
+  for (int i = 0; i < kDimension; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      h[triangle(i, j)] = Law::couples(i, j) ? contact.hessian[triangle(i, j)] : 0;
+    }
   }
+  for (int k = kDimension - 1; k >= 0; --k) {
+    const Real floor = contact.hessian[triangle(k, k)] * (kSingle ? 1e-6 : 1e-14);
+    const Mask usable = lanes & (h[triangle(k, k)] > floor);
+    if (!any(usable)) continue;
+    const Real scale = select(usable, 1 / sqrt(h[triangle(k, k)]), 0);
+    Real column[kDimension];
+    for (int i = 0; i <= k; ++i) {
+      column[i] = h[triangle(k, i)] * scale;
+      if (i < k) add_scaled(h + triangle(i, 0), column, -column[i], i + 1);
+    }
+    Real* update = open_update(w);
+    for (int i = 0; i < contact.dof_count; ++i) {
+      update[contact.dofs[i]] = dot(column, contact.jacobian + i * kDimension, k + 1);
+    }
+    update[w.plan->nv] = dot(column, contact.reference, k + 1);
+  }
+}
+
+inline void couple_few(Workspace& w, Mask lanes) {
+  const int nv = w.plan->nv;
+  const int count = w.update_count;
   for (int i = 0; i < count; ++i) {
-    const Real* row = update_row(w, w.chosen_updates[i]);
+    Real* row = update_row(w, i);
+    pass_up(w, row);
     Real shortfall = row[nv];
     for (int dof = 0; dof < nv; ++dof) {
       w.joint_scratch[dof] = row[dof] * w.links[dof].inverse_mass;
@@ -58,38 +81,17 @@ inline void couple_few(Workspace& w, Mask lanes, bool all_lanes) {
     }
     w.gram_solution[i] = shortfall;
     for (int j = 0; j <= i; ++j) {
-      w.gram[triangle(i, j)] = dot(w.joint_scratch, update_row(w, w.chosen_updates[j]), nv);
+      w.gram[triangle(i, j)] = dot(w.joint_scratch, update_row(w, j), nv);
     }
     w.gram[triangle(i, i)] += 1;
   }
   solve_symmetric(w.gram, w.gram_solution, count);
   for (int i = 0; i < count; ++i) {
-    const Real* row = update_row(w, w.chosen_updates[i]);
+    const Real* row = update_row(w, i);
     for (int dof = 0; dof < nv; ++dof) {
       Real& net_force = w.links[dof].net_force;
       net_force = select(lanes, net_force + row[dof] * w.gram_solution[i], net_force);
     }
-  }
-}
-
-inline void couple_many(Workspace& w, Mask lanes) {
-  const int nv = w.plan->nv;
-  fill(w.gram, triangle(nv, 0), 0);
-  for (int dof = 0; dof < nv; ++dof) {
-    w.gram[triangle(dof, dof)] = 1 / w.links[dof].inverse_mass;
-    w.gram_solution[dof] = w.links[dof].net_force;
-  }
-  for (int i = 0; i < w.update_count; ++i) {
-    const Real* row = update_row(w, i);
-    add_scaled(w.gram_solution, row, row[nv], nv);
-    for (int dof = 0; dof < nv; ++dof) {
-      if (any(abs(row[dof]) > 0)) add_scaled(w.gram + triangle(dof, 0), row, row[dof], dof + 1);
-    }
-  }
-  solve_symmetric(w.gram, w.gram_solution, nv);
-  for (int dof = 0; dof < nv; ++dof) {
-    LinkDynamics& link = w.links[dof];
-    link.net_force = select(lanes, w.gram_solution[dof] / link.inverse_mass, link.net_force);
   }
 }
 
@@ -102,16 +104,26 @@ inline void clear_system(Workspace& w) {
   w.update_count = 0;
 }
 
-// `crowded` are the lanes that have more coupling rows than joints.
-inline void solve_system(Workspace& w, bool with_loads, Mask crowded) {
+// The lanes that have too many coupling rows for Woodbury's identity to pay.
+inline Mask is_crowded(const Workspace& w) {
+  return (w.contact_rows_per_lane > w.plan->few_contact_rows) |
+         (w.contact_rows_per_lane + w.coupled_per_lane > w.plan->few_rows);
+}
+
+// Without `constrained`, the links' loads and the contacts are left out.
+inline void solve_system(Workspace& w, bool constrained, Mask crowded) {
   if (w.plan->plane_normal < 0) {
-    factorize(w, with_loads);
+    factorize(w, constrained);
   } else {
-    with_plane(*w.plan, [&](auto plane) { factorize_in_plane<decltype(plane)>(w, with_loads); });
+    with_plane(*w.plan, [&](auto plane) { factorize_in_plane<decltype(plane)>(w, constrained); });
   }
-  for (int i = 0; i < w.update_count; ++i) pass_up(w, update_row(w, i));
-  if (w.update_count > 0 && any(~crowded)) couple_few(w, ~crowded, !any(crowded));
   if (any(crowded)) couple_many(w, crowded);
+  if (constrained && any(~crowded & (w.contact_rows_per_lane > 0))) {
+    for_each_coupling_contact(w, ~crowded, [&](auto law, const Contact& contact) {
+      add_contact_updates<decltype(law)>(w, contact, ~crowded);
+    });
+  }
+  if (w.update_count > 0 && any(~crowded)) couple_few(w, ~crowded);
   if (w.plan->plane_normal < 0) return accelerate(w);
   with_plane(*w.plan, [&](auto plane) { accelerate_in_plane<decltype(plane)>(w); });
 }

@@ -74,7 +74,7 @@ inline void add_fluid_dampers(Workspace& w) {
 }
 
 // Dampers along several of a lone body's joints are updates, which the factors leave out. This
-// changes the body's six net forces for them, as couple_many does.
+// changes the body's six net forces for them.
 inline void couple_lone_body(const Workspace& w, int first, Real* net_forces) {
   if (w.update_count == 0) return;
   Real matrix[triangle(6, 0)];

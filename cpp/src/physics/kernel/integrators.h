@@ -48,12 +48,20 @@ inline void advance_positions(Workspace& w, const Wide* start, const Real* rate,
   }
 }
 
+// Sums in double precision, in which a fast body keeps a small acceleration.
+inline void advance_velocities(Workspace& w) {
+  for (int i = 0; i < w.plan->nv; ++i) {
+    w.wide_qvel[i] = w.wide_qvel[i] + widen(w.mean_qacc[i] * w.plan->timestep);
+    w.qvel[i] = narrow(w.wide_qvel[i]);
+  }
+}
+
 inline void step_euler(Workspace& w, const Readouts* readouts) {
   const Plan& plan = *w.plan;
   evaluate(w, readouts);
   for (int i = 0; i < plan.nv; ++i) w.mean_qacc[i] = w.qacc[i];
   if (plan.implicit_damping) damp_implicitly(w);
-  add_scaled(w.qvel, w.mean_qacc, plan.timestep, plan.nv);
+  advance_velocities(w);
   advance_positions(w, w.wide_qpos, w.qvel, plan.timestep.wide);
 }
 
@@ -100,7 +108,7 @@ inline void step_rk4(Workspace& w, const Readouts* readouts) {
     add_scaled(w.mean_rate, w.stage_rate, share, plan.nv);
     add_scaled(w.mean_qacc, w.qacc, share, plan.nv);
   }
-  for (int i = 0; i < plan.nv; ++i) w.qvel[i] = w.start_qvel[i] + w.mean_qacc[i] * plan.timestep;
+  advance_velocities(w);
   advance_positions(w, w.start_qpos, w.mean_rate, h);
 }
 

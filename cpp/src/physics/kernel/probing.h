@@ -97,7 +97,7 @@ inline void take_samples(Workspace& w, const Probe& probe, int taken) {
     if (probe.sample_step[row] != step) continue;
     double* next = probe.sample[row];
     scatter_lane(w.wide_qpos, lane, next, plan.nq);
-    scatter_lane(w.qvel, lane, next + plan.nq, plan.nv);
+    scatter_lane(w.wide_qvel, lane, next + plan.nq, plan.nv);
     if (!probe.samples_forces) continue;
     next += plan.nq + plan.nv;
     for (int i = 0; i < 3; ++i) *next++ = probe.seen[Probe::kAcceleration + i].lanes[row];

@@ -6,6 +6,9 @@
 
 namespace ABREAST_LANES {
 
+// Errors are relative, but to no less than this: at rest, a residual may be nothing but rounding.
+inline constexpr double kSmallAcceleration = 1;
+
 // Which piece of its law a row is on.
 enum RowZone : int { kSpringy, kAtLower, kAtUpper };
 
@@ -38,6 +41,10 @@ ABREAST_INLINE Real* jacobian_row(const Workspace& w, int index) {
   return w.jacobian + static_cast<std::size_t>(index) * w.plan->nv;
 }
 
+ABREAST_INLINE Real* update_row(const Workspace& w, int index) {
+  return w.updates + static_cast<std::size_t>(index) * (w.plan->nv + 1);
+}
+
 // A row that spans several joints, in the lanes `present`. The caller fills in its Jacobian.
 inline Row& open_coupling_row(Workspace& w, Mask present) {
   Row& row = w.coupling_rows[w.coupling_row_count++];
@@ -68,6 +75,12 @@ ABREAST_INLINE void set_row(Workspace& w, Row& row, int memory, Mask present, Re
   row.lower = select(present, lower, 0);
   row.upper = select(present, upper, 0);
   use_zone(row, memory < 0 ? Int{} : w.memory[memory], ~Mask{});
+}
+
+template <class Action>
+ABREAST_INLINE void for_each_row(Workspace& w, Action action) {
+  for (int i = 0; i < w.joint_row_count; ++i) action(w.joint_rows[i]);
+  for (int i = 0; i < w.coupling_row_count; ++i) action(w.coupling_rows[i]);
 }
 
 // Adds the joint forces of the rows, as the solver last found them.

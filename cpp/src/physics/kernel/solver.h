@@ -5,14 +5,13 @@
 #pragma once
 
 #include "physics/kernel/assembly.h"
+#include "physics/kernel/refinement.h"
 
 namespace ABREAST_LANES {
 
 // Full steps nearly always end the search. From this one on, a line search guarantees descent.
 inline constexpr int kFirstSearchedIteration = 3;
 inline constexpr int kMostIterations = 100;
-// Errors are relative, but to no less than this: at rest, a residual may be nothing but rounding.
-inline constexpr double kSmallAcceleration = 1;
 
 // A few roundings. A constraint on the border of two pieces can flip between them for ever, so late
 // iterations ask for less.
@@ -22,12 +21,6 @@ inline double force_tolerance(int iteration) {
   for (int i = kPatience; i < iteration && tolerance < (kSingle ? 1e-4 : 1e-10); ++i)
     tolerance *= 1.5;
   return tolerance;
-}
-
-template <class Action>
-ABREAST_INLINE void for_each_row(Workspace& w, Action action) {
-  for (int i = 0; i < w.joint_row_count; ++i) action(w.joint_rows[i]);
-  for (int i = 0; i < w.coupling_row_count; ++i) action(w.coupling_rows[i]);
 }
 
 // These two set the trial point, and return the lanes where it breaks the law.
@@ -44,22 +37,26 @@ ABREAST_INLINE Mask try_contact(const Workspace& w, const PlanGroup& group, Cont
                                 Real tolerance) {
   constexpr int kDimension = Law::kDimension;
   Real* residual = contact.trial.residual;
+  Real acceleration[kDimension] = {};
+  if (group.link >= 0) {
 #pragma GCC unroll 6
-  for (int i = 0; i < kDimension; ++i) {
-    const Real acceleration = group.link >= 0
-                                  ? dot(contact.rows[i], w.links[group.link].acceleration)
-                                  : dot(jacobian_row(w, contact.first_row + i), w.qacc, w.plan->nv);
-    residual[i] = acceleration - contact.reference[i];
-  }
-#pragma GCC unroll 6
-  for (int i = 0; i < kDimension; ++i) {
-    Real force = 0;
-#pragma GCC unroll 6
-    for (int j = 0; j < kDimension; ++j) {
-      if (Law::couples(i, j)) force -= contact.hessian[triangle(i, j)] * residual[j];
+    for (int i = 0; i < kDimension; ++i) {
+      acceleration[i] = dot(contact.rows[i], w.links[group.link].acceleration);
     }
-    contact.trial.force[i] = force;
+  } else {
+    for (int k = 0; k < contact.dof_count; ++k) {
+      const Real* column = contact.jacobian + k * kDimension;
+#pragma GCC unroll 6
+      for (int i = 0; i < kDimension; ++i) acceleration[i] += column[i] * w.qacc[contact.dofs[k]];
+    }
   }
+  Real shortfall[kDimension];
+#pragma GCC unroll 6
+  for (int i = 0; i < kDimension; ++i) {
+    shortfall[i] = contact.reference[i] - acceleration[i];
+    residual[i] = -shortfall[i];
+  }
+  times_hessian<Law>(contact, shortfall, contact.trial.force);
   const Mask doubtful = contact.present & ~(equal(Law::zone(contact, residual), contact.zone) &
                                             Law::is_linear(contact.zone));
   if (!any(doubtful)) return doubtful;
@@ -175,15 +172,29 @@ inline void remember_pieces(Workspace& w) {
   remember_contacts(w);
 }
 
+// Gives up the lanes that float32 cannot serve, and returns those that need refining.
+inline Mask check_precision(Workspace& w, Mask pending, int iteration) {
+  const Mask stiff = pending & (w.cancellation > kHarmlessCancellation);
+  if (!kSingle || !any(stiff)) return Mask{};
+  w.too_stiff |=
+      iteration < kMostIterations / 2 ? stiff & (w.cancellation > kMostCancellation) : stiff;
+  return stiff;
+}
+
 // Sets qacc, the links' accelerations, and each constraint's force (that of its trial).
 inline void solve_constraints(Workspace& w) {
-  const Mask crowded = w.coupled_per_lane > w.plan->nv;
+  const Mask crowded = is_crowded(w);
+  if (any(crowded)) find_islands(w, crowded);
+  w.refining = false;
   Mask pending = ~w.too_stiff;
   for (int iteration = 0;; ++iteration) {
     assemble(w);
     solve_system(w, true, crowded);
-    pending &= try_solution(w, force_tolerance(iteration));
+    const Mask stiff = check_precision(w, pending, iteration);
+    const Mask rough = any(stiff) ? stiff & is_rough(w) : Mask{};
+    pending &= (try_solution(w, force_tolerance(iteration)) | rough) & ~w.too_stiff;
     if (!any(pending) || iteration == kMostIterations) break;
+    if (any(pending & stiff)) settle_solution(w, pending & stiff);
     if (iteration < kFirstSearchedIteration) {
       choose_pieces(w, nullptr, pending);
     } else {
@@ -191,8 +202,8 @@ inline void solve_constraints(Workspace& w) {
       choose_pieces(w, &step, pending);
     }
   }
+  if (w.refining) add_settled_solution(w);
   flag(w, pending, kSolverStalled);
-
   remember_pieces(w);
 }
 

@@ -45,7 +45,7 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
   const Plan& plan = *w.plan;
   gather(&w.time, batch.time, 1, block);
   gather(w.wide_qpos, batch.qpos, plan.nq, block);
-  gather(w.qvel, batch.qvel, plan.nv, block);
+  gather(w.wide_qvel, batch.qvel, plan.nv, block);
   gather(w.ctrl, batch.ctrl, plan.nu, block);
   gather(w.memory, batch.warm_start, plan.memory_size, block,
          plan.memory_size - plan.memory_in_use);
@@ -70,6 +70,7 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
   }
 
   for (int i = 0; i < plan.nq; ++i) w.qpos[i] = narrow(w.wide_qpos[i]);
+  for (int i = 0; i < plan.nv; ++i) w.qvel[i] = narrow(w.wide_qvel[i]);
   Real feedback = 0;
   for (int i = 0; i < plan.nu; ++i) {
     const ActuatorParameters<Real>& law = w.parameters.actuators[i];
@@ -105,7 +106,7 @@ inline Undone store_block(Workspace& w, const BatchArrays& batch, Block block) {
     batch.status[env] |= faults;
     batch.time[env] = w.time.lanes[lane];
     scatter_lane(w.wide_qpos, lane, batch.qpos + env * plan.nq, plan.nq);
-    scatter_lane(w.qvel, lane, batch.qvel + env * plan.nv, plan.nv);
+    scatter_lane(w.wide_qvel, lane, batch.qvel + env * plan.nv, plan.nv);
     scatter_lane(w.memory, lane, batch.warm_start + env * plan.memory_size, plan.memory_in_use);
   }
   return undone;

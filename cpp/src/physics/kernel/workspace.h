@@ -42,7 +42,7 @@ struct Touch {
   Mask marked;   // scratch of the contact sensor
   Real distance;
   Vec3 position, normal, tangent;
-  Int slot;       // which of its group's contacts it became
+  Int slot;       // which of the workspace's contacts it became
   Wrench wrench;  // on geom2 about the point, in the contact's axes; only readouts fill it
 };
 
@@ -65,7 +65,6 @@ struct Row {
 
 // In each lane a different touch, or none. The friction rows are scaled by their coefficients.
 struct Contact {
-  int first_row;  // in the Jacobian, if it couples two links
   Mask present;
   Int key;
   Int zone;  // the piece of the cone's law in use
@@ -74,7 +73,32 @@ struct Contact {
   Real reference[6];
   Real hessian[21];  // lower triangle by rows: force = -hessian residual
   Iterate<6> trial, point;
-  Wrench rows[6];  // about its link's anchor, if it moves one link
+  Wrench rows[6];  // about its link's anchor if it moves one link, and else about `position`
+
+  // The rest is for a contact that couples two links.
+  Vec3 position;
+  Real link1, link2;
+  int clusters[2];  // of the links, the earlier first
+  int dof_count;
+  int* dofs;       // those that move one link against the other in some lane, in order
+  Real* jacobian;  // a column for each of them
+};
+
+// The sparse symmetric system of the coupled degrees of freedom, each of which has a place in it.
+struct Islands {
+  int size, entries;
+  // For each degree of freedom.
+  Mask* coupled;
+  int* leader;    // an earlier one of its island, or itself
+  int* earliest;  // the first that it meets in the matrix
+  int* place;
+  // For each place. A row is indexed by place, and is stored from its first column to the diagonal.
+  int* dof;
+  int* first_column;
+  Real** rows;
+  Real* solution;
+  Real* matrix;
+  int* list;  // scratch
 };
 
 struct BodyState {
@@ -90,10 +114,11 @@ struct Workspace {
   Real* parameter_numbers;
   Parameters<Real> parameters;
 
-  // State and inputs. `qpos` is the narrow copy of `wide_qpos`.
+  // State and inputs. `qpos` and `qvel` are narrow copies of the wide ones.
   int lane_count;  // the lanes after these are padding
   Wide time;
   Wide* wide_qpos;
+  Wide* wide_qvel;
   Real* qpos;
   Real* qvel;
   Real* ctrl;
@@ -147,7 +172,10 @@ struct Workspace {
   int busy_group_count;
   Real* jacobian;  // rows of nv
   int jacobian_rows;
-  Real coupled_per_lane;
+  Real coupled_per_lane;  // the coupling rows that each lane has, those of contacts apart
+  Real contact_rows_per_lane;
+  int* contact_dofs;  // these two hold the coupling contacts' columns, end to end
+  Real* contact_jacobians;
 
   // The linear system that the articulated-body passes solve.
   Real* diagonal;
@@ -159,12 +187,18 @@ struct Workspace {
   PlanarArticulated* planar_forks;
   Real* updates;  // rows of nv + 1: the system gains |update . qacc - last|^2 / 2
   int update_count;
-  int* chosen_updates;
   Real* gram;
   Real* gram_solution;
   Real* joint_scratch;
   Wrench* link_scratch;
   Real* qacc;
+  Islands islands;
+
+  // Iterative refinement. While `refining`, accelerations are measured from the settled ones.
+  Real cancellation;  // the factor by which the solve magnifies rounding
+  bool refining;
+  Real* settled_qacc;
+  Motion* settled_motions;
 
   // Integration and readouts.
   Wide* start_qpos;
@@ -201,20 +235,23 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   const std::size_t nv = plan.nv;
   const std::size_t frames = nv + 1 + plan.nmocap;
   const std::size_t touches = least(plan.contact_keys, plan.max_contacts * kLanes);
-  const std::size_t rows = plan.coupling_rows + plan.coupling_contact_rows;
-  const std::size_t updates = rows + plan.tendons.size + plan.nu;
-  // A lane with more rows than nv takes the dense path, and there are four coupling groups.
-  const std::size_t gram = least(updates, updates - plan.coupling_contact_rows + 4 * nv);
+  const std::size_t contacts = least(touches, plan.contact_slots);
+  const std::size_t contact_rows = least(plan.coupling_contact_rows, 6 * contacts);
+  // There are four coupling groups, and a lane that is not crowded has few rows in each.
+  const std::size_t updates =
+      plan.coupling_rows + 4 * plan.few_contact_rows + plan.tendons.size + plan.nu;
+  const std::size_t coupled = plan.coupling_rows + contact_rows > 0 ? nv : 0;
 
   Arena arena(base);
   arena.take(w.parameter_numbers, plan.parameters.size);
   arena.take(w.wide_qpos, plan.nq);
+  arena.take(w.wide_qvel, nv);
   arena.take(w.start_qpos, plan.nq);
   arena.take(w.qpos, plan.nq);
   Real** const per_dof[] = {&w.qvel,        &w.qfrc_applied,  &w.qfrc_gravcomp, &w.qfrc_actuator,
                             &w.qfrc_smooth, &w.diagonal,      &w.joint_force,   &w.qacc,
                             &w.start_qvel,  &w.joint_scratch, &w.stage_rate,    &w.mean_rate,
-                            &w.mean_qacc};
+                            &w.mean_qacc,   &w.settled_qacc};
   for (Real** array : per_dof) arena.take(*array, nv);
   arena.take(w.ctrl, plan.nu);
   arena.take(w.actuator_force, plan.nu);
@@ -248,13 +285,23 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(w.link_scratch, frames);
   arena.take(w.bodies, plan.bodies.size);
   arena.take(w.sensordata, plan.nsensordata);
-  arena.take(w.chosen_updates, updates);
-  arena.take(w.gram_solution, gram);
+  arena.take(w.gram_solution, updates);
+  arena.take(w.settled_motions, nv);
+  Islands& islands = w.islands;
+  int** const indices[] = {&islands.leader, &islands.earliest,     &islands.place,
+                           &islands.dof,    &islands.first_column, &islands.list};
+  for (int** array : indices) arena.take(*array, coupled);
+  arena.take(islands.coupled, coupled);
+  arena.take(islands.rows, coupled);
+  arena.take(islands.solution, coupled);
   arena.take(w.touches, touches);
-  arena.take(w.contacts, least(touches, plan.contact_slots));
-  arena.take(w.jacobian, rows * nv);
+  arena.take(w.contacts, contacts);
+  arena.take(w.contact_dofs, least(contacts, contact_rows) * plan.widest_contact);
+  arena.take(w.contact_jacobians, contact_rows * plan.widest_contact);
+  arena.take(w.jacobian, plan.coupling_rows * nv);
   arena.take(w.updates, updates * (nv + 1));
-  arena.take(w.gram, gram * (gram + 1) / 2);
+  arena.take(w.gram, updates * (updates + 1) / 2);
+  arena.take(islands.matrix, coupled * (coupled + 1) / 2);
   return arena.used();
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "physics/kernel.h"
 #include "physics/plan/planner.h"
 
 namespace abreast {
@@ -65,6 +66,31 @@ int Planner::plan_geom(int index) {
   return geom_entries_[index] = static_cast<int>(geoms_.size()) - 1;
 }
 
+// A robot and a few objects are one cluster, so that lanes share slots whatever touches. Among many
+// bodies each tree is its own, so that a slot couples few joints and islands stay apart.
+void Planner::plan_clusters() {
+  const int nv = plan_.nv;
+  for (int i = 0; i < nv; ++i) {
+    links_[i].root = links_[i].parent < nv ? links_[links_[i].parent].root : i;
+  }
+  int largest = 0;
+  for (int i = nv - 1; i >= 0; --i) {
+    PlanLink& link = links_[i];
+    if (link.leaf) link.subtree_end = i + 1;
+    if (link.last_child) links_[link.parent].subtree_end = link.subtree_end;
+    largest = std::max(largest, link.subtree_end - i);
+  }
+  constexpr int kFewOthers = 32;
+  const bool whole = nv <= largest + kFewOthers;
+  for (PlanLink& link : links_) {
+    link.cluster = whole ? 0 : link.root;
+    link.cluster_end = whole ? nv : links_[link.root].subtree_end;
+  }
+  plan_.widest_contact = whole ? nv : std::min(nv, 2 * largest);
+  plan_.few_rows = whole ? nv : kFewOthers;
+  plan_.few_contact_rows = whole ? nv / 4 : 0;
+}
+
 void Planner::plan_pairs() {
   plan_.max_contacts = 256 + 2 * plan_.nv;
   geom_entries_.assign(model_.geoms.size(), -1);
@@ -114,17 +140,27 @@ void Planner::plan_pairs() {
 }
 
 void Planner::plan_groups() {
+  const double friction_weight = plan_.cone == Cone::kElliptic ? model_.options.impratio : 1;
+  const auto is_too_stiff = [&](const PlanPair& pair) {
+    const PlanSoftness& law = pair.softness;
+    // The contacts of one patch add up, so this leaves room for several.
+    return friction_weight * law.impedance.wide > kMostCancellation / 4 * law.compliance.wide;
+  };
+  plan_.too_stiff = 2 * std::ranges::count_if(pairs_, is_too_stiff) > std::ssize(pairs_);
   for (PlanGroup& group : groups_) {
     const bool couples = group.link < 0;
-    group.capacity = std::min(group.capacity, plan_.max_contacts);
+    // Lanes whose contacts join different clusters cannot share slots.
+    const bool shared = !couples || links_[0].cluster_end == plan_.nv;
+    group.capacity = std::min(group.capacity, plan_.max_contacts * (shared ? 1 : kMaxLanes));
     group.first_slot = plan_.contact_slots;
     plan_.contact_slots += group.capacity;
     if (couples) plan_.coupling_contact_rows += group.capacity * group.dimension;
     // Contacts beyond these start from a plain guess, which costs iterations but no accuracy.
-    group.remembered = std::min(group.capacity, couples ? std::max(8, plan_.nv / 2) : 4);
+    group.remembered = std::min(group.capacity, couples ? std::max(16, plan_.nv) : 4);
     group.memory = plan_.memory_size;
     if (plan_.cone == Cone::kElliptic && group.dimension > 1) group.words += group.dimension;
     plan_.memory_size += group.remembered * group.words;
+    plan_.contact_memory += group.remembered * group.words;
   }
 }
 

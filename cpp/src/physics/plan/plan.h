@@ -43,6 +43,10 @@ struct PlanLink {
   bool leaf = true;
   int fork = -1;  // its place among the links that have several children
   bool last_child = false;
+  int root = 0;         // the first link of its tree
+  int subtree_end = 0;  // its descendants are the links after it and before this one
+  // The run of links that it belongs to. Contacts share a slot only if they join the same two runs.
+  int cluster = 0, cluster_end = 0;
   Constant offset[3];  // of the anchor, in the parent's frame
   Constant axis[3];    // of a slide, in the parent's frame
   Constant turn[9];    // the link's axes in the parent's frame, at qpos0
@@ -223,6 +227,11 @@ struct ParameterLayout {
   int size = 0;
 };
 
+// A contact's weight joins its link's inertia, and takes as many digits from it as it is larger.
+// Up to the first ratio float32 can spare them, and up to the second refinement wins them back.
+inline constexpr double kHarmlessCancellation = 1000;
+inline constexpr double kMostCancellation = 2e5;
+
 struct Plan {
   int nq = 0, nv = 0, nu = 0, nmocap = 0, nsensordata = 0;
   int world = 0;        // the world's link, which is also nv
@@ -234,7 +243,11 @@ struct Plan {
   int contact_slots = 0;  // the groups' capacities, summed
   int coupling_rows = 0;  // of limits, friction and equalities that span several joints
   int coupling_contact_rows = 0;
-  int memory_size = 0;  // words of warm start
+  int widest_contact = 0;  // the most degrees of freedom that a slot of contacts can couple
+  // An environment with more coupling rows than these, in all or of contacts, is crowded.
+  int few_rows = 0, few_contact_rows = 0;
+  int memory_size = 0;     // words of warm start
+  int contact_memory = 0;  // those of them that the groups have, in one run
   // Every joint has dry friction on its list, since a parameter may give it some. Those that the
   // file gave none come last, in the list and in the warm start, and are passed over until then.
   int frictions_in_use = 0;
@@ -248,6 +261,7 @@ struct Plan {
   bool fluid = false;
   bool gravcomp = false;
   bool limits_tendon_drives = false;
+  bool too_stiff = false;  // most pairs' contacts are beyond float32, however shallow
   Constant timestep, inverse_impratio;
   Constant skin;  // pairs further apart than this are left alone until the geoms have moved
   Constant wind[3], magnetic[3];

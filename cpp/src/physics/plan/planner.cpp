@@ -36,6 +36,7 @@ Planner::Planner(const ModelData& model)
   plan_actuators();
   plan_equalities();
   plan_limits();
+  plan_clusters();
   plan_pairs();
   plan_groups();
   plan_frictions();

@@ -48,6 +48,7 @@ class Planner {
 
   // In contacts.cpp.
   int plan_geom(int index);
+  void plan_clusters();
   void plan_pairs();
   void plan_groups();
 

@@ -1,0 +1,61 @@
+// What a contact remembers from one solve to the next. It saves iterations, and is no part of the
+// answer. Each lane's contacts fill their group's memory from its start, in order.
+#pragma once
+
+#include "physics/kernel/cones.h"
+
+namespace ABREAST_LANES {
+
+// A word of warm start holds a contact's key, never zero, above its zone.
+ABREAST_INLINE Int memory_key(int key) { return splat(key % 0x1FFFFF + 1); }
+
+// A contact starts in the zone where the last solve left it; a new one, as if nothing accelerated.
+template <class Law>
+ABREAST_INLINE void guess_zone(const Workspace& w, const PlanGroup& group, Contact& contact) {
+  Real* residual = contact.point.residual;
+#pragma GCC unroll 6
+  for (int i = 0; i < Law::kDimension; ++i) residual[i] = -contact.reference[i];
+  Int zone = Law::zone(contact, residual);
+  Mask sought = contact.present;
+  for (int slot = 0; slot < group.remembered && any(sought); ++slot) {
+    const Int* words = w.memory + group.memory + slot * group.words;
+    const Mask same = sought & equal(words[0] >> kZoneBits, contact.key);
+    sought &= ~(same | equal(words[0], Int{}));
+    zone = select(same, words[0] & splat((1U << kZoneBits) - 1), zone);
+    for (int i = 0; Law::kElliptic && i < Law::kDimension; ++i) {
+      residual[i] = select(same, unpack_single(words[1 + i]), residual[i]);
+    }
+  }
+  contact.zone = zone;
+}
+
+ABREAST_INLINE void remember(const PlanGroup& group, const Contact& contact, Mask lanes,
+                             Int* words) {
+  words[0] = select(lanes, contact.key << kZoneBits | contact.zone, words[0]);
+  for (int i = 1; i < group.words; ++i) {
+    words[i] = select(lanes, pack_single(contact.trial.residual[i - 1] + 0), words[i]);
+  }
+}
+
+inline void remember_contacts(Workspace& w) {
+  for (int i = 0; i < w.plan->contact_memory; ++i) w.memory[w.plan->groups[0].memory + i] = Int{};
+  for (int busy = 0; busy < w.busy_group_count; ++busy) {
+    const int index = w.busy_groups[busy];
+    const PlanGroup& group = w.plan->groups[index];
+    Int next{};
+    for (int slot = 0; slot < w.group_size[index]; ++slot) {
+      const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
+      for (Mask left = contact.present; any(left);) {
+        const Integer place = next[__builtin_ctz(lane_bits(left))];
+        const Mask here = left & equal(next, splat(place));
+        if (place < group.remembered) {
+          remember(group, contact, here, w.memory + group.memory + place * group.words);
+        }
+        left &= ~here;
+      }
+      next += select(contact.present, splat(1), Int{});
+    }
+  }
+}
+
+}  // namespace ABREAST_LANES
