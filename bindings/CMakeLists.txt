@@ -12,6 +12,7 @@ pybind11_add_module(_core NO_EXTRAS
   model.cpp
   module.cpp
   layout.cpp
+  learner.cpp
   policy.cpp
   rollout.cpp
   rows.cpp

@@ -22,6 +22,7 @@ PYBIND11_MODULE(_core, module) {
   abreast::bindings::bind_layout(module);
   abreast::bindings::bind_policy(module);
   abreast::bindings::bind_controller(module);
+  abreast::bindings::bind_learner(module);
   abreast::bindings::bind_rows(module);
   abreast::bindings::bind_transfer(module);
 }

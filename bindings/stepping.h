@@ -39,6 +39,7 @@ void prepare_for_exit();
 Environment& environment_of(py::handle object);
 
 void bind_functional(py::module_& module);
+void bind_learner(py::module_& module);
 void bind_simulator(py::module_& module);
 void bind_environment(py::module_& module);
 

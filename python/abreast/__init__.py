@@ -12,7 +12,9 @@ from abreast._structured.batch import Batch
 from abreast._structured.buffer import Buffer
 from abreast._structured.layout import Layout
 from abreast._structured.moments import RunningMoments
+from abreast._training.evaluation import evaluate
 from abreast._training.rollout import rollout
+from abreast._training.training import train
 from abreast.adapters._policy_adapter import PolicyAdapter
 from abreast.adapters._time_step import PolicyStep, TimeStep
 
@@ -32,11 +34,13 @@ __all__ = [
     "Simulator",
     "TimeStep",
     "adapters",
+    "evaluate",
     "functional",
     "rollout",
     "seals",
     "spaces",
     "testing",
+    "train",
     "tree",
     "wrappers",
 ]

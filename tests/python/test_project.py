@@ -22,8 +22,10 @@ MAY_USE = {
     "formats": {"base", "model"},
     "physics": {"base", "simd", "threads", "model"},
     "tasks": {"base", "simd", "threads", "buffers", "control", "model", "formats", "physics"},
+    "learning": {"base", "simd", "threads", "buffers", "control", "tasks"},
 }
 PUBLIC_HEADERS = {
+    "learning": {"learner"},
     "base": {"cpus", "status"},
     "simd": {"simd"},
     "supervisor": {"supervisor"},

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "tasks/episodes.h"
+#include "tasks/rolling.h"
 
 namespace abreast {
 namespace {
@@ -28,7 +29,7 @@ std::array<double, 2> normal_pair(Random& random) {
 template <class Value>
 class Runner {
  public:
-  Runner(Episodes& episodes, const Policy& policy, const RolloutOptions& options)
+  Runner(Episodes& episodes, const Policy& policy, const RolloutOptions& options, Rollout& result)
       : episodes_(episodes),
         engine_(*episodes.engine()),
         policy_(policy),
@@ -40,17 +41,19 @@ class Runner {
         action_size_(policy.action_size()),
         memory_size_(policy.memory_size()),
         scratch_(engine_.workers(), std::vector<float>(policy.scratch_size())),
-        ended_(allocate<bool>(envs_)) {
+        ended_(allocate<bool>(envs_)),
+        out_(result) {
     for (const float log_std : policy.log_std()) {
       spreads_.push_back(std::exp(static_cast<double>(log_std)));
       peak_density_ -= log_std + std::log(2 * std::numbers::pi) / 2;
     }
-    allocate_results();
+    if (!out_.observation) allocate_results();
   }
 
-  Status run(Rollout& result) {
+  Status run() {
     using Clock = std::chrono::steady_clock;
     Clock::time_point next_check = Clock::now() + kPatience;
+    if (options_.memory.empty()) std::fill_n(out_.memory.get(), envs_ * memory_size_, 0);
     std::ranges::copy(options_.memory, out_.memory.get());
     Status status = restart_ended(out_.memory.get());
     for (; step_ < options_.steps && status == Status::kOk; ++step_) {
@@ -60,7 +63,6 @@ class Runner {
       if (options_.interrupted()) status = Status::kInterrupted;
       next_check = Clock::now() + kPatience;
     }
-    if (status == Status::kOk) result = std::move(out_);
     return status;
   }
 
@@ -204,13 +206,13 @@ class Runner {
   std::vector<double> spreads_;
   double peak_density_ = 0;  // its logarithm
   long long step_ = 0;
-  Rollout out_;
+  Rollout& out_;
 };
 
 }  // namespace
 
-Status roll_out(Environment& environment, const Policy& policy, const RolloutOptions& options,
-                Rollout& result) {
+Status roll_out_in_place(Environment& environment, const Policy& policy,
+                         const RolloutOptions& options, Rollout& result) {
   Episodes& episodes = environment.episodes();
   const Engine::RequiredClaim claim(*episodes.engine());
   const auto require_equal = [](const char* what, std::size_t own, std::size_t task) {
@@ -228,8 +230,16 @@ Status roll_out(Environment& environment, const Policy& policy, const RolloutOpt
               " values for each environment");
   if (!episodes.ready()) return Status::kNeedsReset;
   return environment.options().float32_observations
-             ? Runner<float>(episodes, policy, options).run(result)
-             : Runner<double>(episodes, policy, options).run(result);
+             ? Runner<float>(episodes, policy, options, result).run()
+             : Runner<double>(episodes, policy, options, result).run();
+}
+
+Status roll_out(Environment& environment, const Policy& policy, const RolloutOptions& options,
+                Rollout& result) {
+  Rollout fresh;
+  const Status status = roll_out_in_place(environment, policy, options, fresh);
+  if (status == Status::kOk) result = std::move(fresh);
+  return status;
 }
 
 }  // namespace abreast

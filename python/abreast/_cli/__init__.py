@@ -9,11 +9,12 @@ from typing import NoReturn
 
 from abreast import __version__
 from abreast._base.extras import MissingExtraError
-from abreast._cli import check, init, inspect, plot, run, train, view
+from abreast._cli import check, eval, init, inspect, plot, run, train, view
 
 _COMMANDS = {
     "run": run,
     "train": train,
+    "eval": eval,
     "check": check,
     "init": init,
     "inspect": inspect,

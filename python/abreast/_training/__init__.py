@@ -1,1 +1,1 @@
-"""PPO on PyTorch, over native rollouts. `abreast train` is its public face."""
+"""Training and evaluation, around the native learner."""

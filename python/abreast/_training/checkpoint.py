@@ -6,18 +6,18 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-from torch import Tensor
+from safetensors.numpy import save
 
 from abreast._base.files import write_whole
 
-VERSION = 1
+VERSION = 2
 _KEY = "abreast.checkpoint"
 
 
 class Checkpoint(NamedTuple):
-    tensors: dict[str, Tensor]
+    tensors: dict[str, NDArray[Any]]
     facts: dict[str, Any]
 
     def write(self, path: Path) -> None:
@@ -28,11 +28,11 @@ class Checkpoint(NamedTuple):
     @classmethod
     def read(cls, path: Path) -> Checkpoint:
         if not path.is_file():
-            raise ValueError(f"there is no checkpoint {path} to resume from")
+            raise ValueError(f"there is no checkpoint {path}")
         try:
-            with safe_open(path, "pt") as file:
+            with safe_open(path, "np") as file:
                 facts = json.loads(file.metadata()[_KEY])
-                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             newer = facts["version"] > VERSION
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a checkpoint, or is damaged: {error}") from None

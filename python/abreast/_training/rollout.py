@@ -30,7 +30,7 @@ def rollout(
     policy's Gaussian unless `deterministic`. A recurrent policy starts from `memory`, by default
     zeros; pass `batch.memory[-1]` to go on. docs/training.md lists the keys.
     """
-    native = _native_of(envs)
+    native = native_of(envs)
     if not isinstance(policy, Policy):
         raise ValueError(f"expected an abreast.Policy, got {type(policy).__name__}")
     steps = arguments.whole_number("steps", steps, 1, 2**31 - 1)
@@ -53,7 +53,7 @@ def rollout(
     return Batch({**arrays, "info": infos})
 
 
-def _native_of(envs: Any) -> _core.Environment:
+def native_of(envs: Any) -> _core.Environment:
     if not isinstance(envs, RobotVectorEnv):
         raise ValueError(
             "a rollout runs in C++, so it needs one of Abreast's robot tasks as gym.make_vec"

@@ -5,12 +5,15 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 ACTIVATIONS = ("elu", "relu", "silu", "tanh")
 _WIDEST_LAYER = 4096
 _MOST_LAYERS = 16
+_TRUTH = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
+# How a run behaved before these settings existed.
+_BEFORE = {"anneal": 0.0, "symmetry": False, "bfloat16": False}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +32,12 @@ class Settings:
     learning_rate: float = 1e-3
     initial_std: float = 0.5
     entropy: float = 0.0
+    anneal: float = 1.0
+    symmetry: bool = True
+    recurrent: int = 0
+    imitation: float = 0.5
+    observation_clip: float = 10.0
+    bfloat16: bool = True
 
     def __post_init__(self) -> None:
         def require(keys: str, holds: Any, rule: str) -> None:
@@ -36,9 +45,20 @@ class Settings:
                 if not holds(getattr(self, key)):
                     raise ValueError(f"{key} is {getattr(self, key)}; it must be {rule}")
 
-        require("num_envs horizon epochs minibatches", lambda n: n >= 1, "at least 1")
-        require("discount gae_lambda entropy", lambda x: 0 <= x <= 1, "from 0 to 1")
-        require("clip target_kl learning_rate initial_std", lambda x: 0 < x < math.inf, "positive")
+        require(
+            "num_envs horizon epochs minibatches",
+            lambda n: 1 <= n < 2**31,
+            "at least 1, and below 2**31",
+        )
+        require("recurrent", lambda n: 0 <= n <= _WIDEST_LAYER, f"from 0 to {_WIDEST_LAYER}")
+        require(
+            "discount gae_lambda entropy anneal imitation", lambda x: 0 <= x <= 1, "from 0 to 1"
+        )
+        require(
+            "clip target_kl learning_rate initial_std observation_clip",
+            lambda x: 0 < x < math.inf,
+            "positive",
+        )
         require("activation", ACTIVATIONS.__contains__, f"one of {', '.join(ACTIVATIONS)}")
         require(
             "actor critic",
@@ -52,7 +72,7 @@ class Settings:
     def from_dict(cls, values: dict[str, Any]) -> Settings:
         """The inverse of `dataclasses.asdict`, after a trip through JSON."""
         widths = {key: tuple(values[key]) for key in ("actor", "critic")}
-        return cls(**{**values, **widths})
+        return cls(**{**_BEFORE, **values, **widths})
 
     def changed(self, assignments: Iterable[str]) -> Settings:
         """Applies texts such as `epochs=2` and `actor=256,128`."""
@@ -63,13 +83,26 @@ class Settings:
                 near = difflib.get_close_matches(key, values, 1)
                 hint = f"did you mean {near[0]}?" if near else f"there are {', '.join(values)}"
                 raise ValueError(f"there is no setting {key!r}; {hint}")
-            kind = type(values[key])
             try:
-                values[key] = tuple(map(int, text.split(","))) if kind is tuple else kind(text)
-            except ValueError:
+                values[key] = _parsed(type(getattr(Settings, key)), text)
+            except (KeyError, ValueError):
                 example = str(values[key]).strip("(,)").replace(" ", "")
                 raise ValueError(f"{assignment!r}: write it as in {key}={example}") from None
         return Settings(**values)
+
+
+def _parsed(kind: type, text: str) -> Any:
+    if kind is tuple:
+        return tuple(map(int, text.split(",")))
+    return _TRUTH[text.lower()] if kind is bool else kind(text)
+
+
+def as_assignments(changes: Mapping[str, Any]) -> list[str]:
+    """Keywords such as `actor=(256, 128)`, as `Settings.changed` takes them."""
+    return [
+        f"{key}={','.join(map(str, value)) if isinstance(value, tuple | list) else value}"
+        for key, value in changes.items()
+    ]
 
 
 _LEGGED = Settings(
@@ -94,7 +127,13 @@ _PRESETS = {
     "Quadruped": _LEGGED,
     "Reacher": Settings(discount=0.95),
     # A stroke pays off only much later.
-    "Swimmer": Settings(num_envs=64, horizon=250, discount=0.9995, gae_lambda=0.98),
+    "Swimmer": Settings(
+        num_envs=64, horizon=250, discount=0.9995, gae_lambda=0.98, symmetry=False,
+    ),
+    "Task": Settings(
+        num_envs=256, horizon=16, discount=0.97, gae_lambda=0.9, activation="silu", initial_std=0.3,
+        learning_rate=3e-3,
+    ),
     "Walker2d": _UPRIGHT,
 }  # fmt: skip
 

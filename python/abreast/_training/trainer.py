@@ -1,162 +1,224 @@
-"""One training run: collect, learn, and what must be kept to go on later."""
+"""The native learner on one task, and what must be kept of it to go on later."""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
-import itertools
-from collections.abc import Callable
-from typing import Any
+import time
+import warnings
+from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
+from numpy.typing import NDArray
 
-from abreast._policies import Policy
+from abreast._policies import Policy, meaning
 from abreast._policies.layers import Layer
-from abreast._structured.moments import RunningMoments
-from abreast._tasks.locomotion.envs import LocomotionVectorEnv
-from abreast._training.agent import EPSILON, OBSERVATION_CLIP, Agent
+from abreast._training import starting
 from abreast._training.checkpoint import Checkpoint
-from abreast._training.collector import Collector, seed_of
-from abreast._training.evaluation import evaluate
-from abreast._training.network import Network
-from abreast._training.ppo import Learner
-from abreast._training.remote import RemoteCollector
+from abreast._training.mirrors import mirrors_of
+from abreast._training.remote import Cluster, Replica, seed_of
+from abreast._training.rollout import native_of
 from abreast._training.settings import Settings
+from abreast._training.source import Source
+from abreast._training.symmetry import AsymmetryError
 
 # A run's independent uses of its seed.
-_WEIGHTS, _SHUFFLING, _COLLECTING, _EVALUATING = range(4)
+_LEARNING, _COLLECTING, _EVALUATING = range(3)
 _LEAST_SHARE = 64  # environments that are worth an actor's round trip
+_SLOWEST_PACE = 0.02
+# Of an actor that is ahead of its critic. It adapts upwards over a dozen iterations.
+_CAUTIOUS_RATE = 1e-5
+_MOMENTS = ("actor", "critic", "returns")
+_FIXED_ON_RESUMING = ("actor", "critic", "activation", "recurrent", "symmetry")
 
 
-def make_envs(env_id: str, count: int, **keywords: Any) -> Any:
-    same_step = gym.vector.AutoresetMode.SAME_STEP
-    return gym.make_vec(env_id, count, obs_dtype="float32", autoreset_mode=same_step, **keywords)
+class State(NamedTuple):
+    """As `LearnerState` in C++."""
+
+    actor: NDArray[np.float32]
+    critic: NDArray[np.float32]
+    moments: list[str]
+    updates: int
+    iterations: int
+    actor_rate: float
 
 
-def _half_ranges(envs: Any) -> list[float]:
+def _half_ranges(envs: Any) -> NDArray[np.float64]:
     """Of the actions worth exploring. A task file scales them for 1, however far off its clip."""
     space = envs.single_action_space
-    most = 1 if isinstance(envs, LocomotionVectorEnv) else np.inf
-    return [float(min(half, most)) for half in (space.high - space.low) / 2]
-
-
-def _layers_of(network: Network, activation: str) -> list[Layer]:
-    between = Layer(activation, 1.0 if activation == "elu" else 0.0)
-    linear = [Layer("linear", weight=w.numpy(), bias=b.numpy()) for w, b in network.layers]
-    return [layer for each in linear for layer in (between, each)][1:]
+    halves = (space.high.astype(float) - space.low) / 2
+    scaled = isinstance(envs._recipe["settings"], str)
+    return np.where((halves > 0) & (halves <= (1 if scaled else 1e6)), halves, 1)
 
 
 class Trainer:
-    """`make` is `make_envs` with the task filled in. `threads` are for the updates."""
+    def __init__(self, source: Source, settings: Settings, seed: int) -> None:
+        self.source, self._seed = source, seed
+        self.envs = envs = source.given or source.make(settings.num_envs)
+        self.evaluation_envs = functools.cache(source.make)
+        self.evaluation_seed = seed_of(seed, _EVALUATING)
+        self.steps = 0
+        self.machines = 1  # Ray actors that share an iteration
+        self.asymmetry = ""  # why symmetry is not used, though the settings ask for it
+        mirrors = None
+        try:
+            mirrors = mirrors_of(envs) if settings.symmetry else None
+        except AsymmetryError as error:
+            self.asymmetry = str(error)
+        self.settings = dataclasses.replace(settings, symmetry=mirrors is not None)
 
-    def __init__(
-        self,
-        make: Callable[..., Any],
-        settings: Settings,
-        seed: int,
-        checkpoint: Checkpoint | None = None,
-        threads: int = 1,
-    ) -> None:
-        self._make, self.settings, self._seed = make, settings, seed
-        self.envs = envs = make(settings.num_envs)
-        self.evaluation_envs = functools.lru_cache(1)(make)
-        self.steps = self.iterations = 0
-        self.step_seconds = 0.0  # of one robot, with no help from other machines
-        self._collector: Collector | RemoteCollector | None = None
-
-        critic_layout = getattr(envs, "critic_layout", None) or envs.layout
-        self._task = {
-            "id": envs.spec.id,
-            "observations": [str(path) for path in envs.layout.paths],
-            "sizes": [envs.layout.size, critic_layout.size, *envs.single_action_space.shape],
-        }
-        sizes = envs.layout.size, critic_layout.size
-        self.agent = Agent(settings, *sizes, _half_ranges(envs), seed_of(seed, _WEIGHTS))
-        self._stages = Policy._from_layers(
-            _layers_of(self.agent.actor, settings.activation),
-            envs,
-            observation_clip=OBSERVATION_CLIP,
-            epsilon=EPSILON,
-            simulation_only=True,
+        log_std = np.log(_half_ranges(envs) * settings.initial_std)
+        idle = Layer("linear", weight=np.zeros((len(log_std), envs.layout.size), np.float32))
+        self._replica = Replica(
+            self._policy_of([idle], log_std=log_std),
+            {
+                **dataclasses.asdict(settings),
+                "mirrors": mirrors and [[part.tolist() for part in each] for each in mirrors],
+                "seed": seed_of(seed, _LEARNING),
+                "num_threads": source.num_threads,
+            },
         )
-        past = 0 if checkpoint is None else checkpoint.facts["iterations"]
-        self._learner = Learner(self.agent, settings, seed_of(seed, _SHUFFLING, past), threads)
-        self._collecting_seed = seed_of(seed, _COLLECTING, past)
-        if checkpoint is not None:
-            self._restore(checkpoint)
+        self._learner = self._replica.build(envs)
+        self._cluster: Cluster | None = None
+        self._has_reset = False
 
-    def collect_on_ray(self, ray: Any, actors: int | None) -> None:
+    def start_from(self, policy: Policy) -> None:
+        """The settings must have the policy's architecture."""
+        state = self._state()
+        actor = state.actor.reshape(3, -1)
+        actor[0] = starting.parameters_of(policy, self._learner.policy().log_std())
+        state.moments[0] = starting.statistics_of(policy)
+        self._learner.set_state(*state._replace(actor_rate=_CAUTIOUS_RATE))
+
+    def learn_from(self, teacher: Policy) -> None:
+        columns = starting.teacher_columns(teacher, self.envs)
+        self._replica = self._replica._replace(teacher=(teacher, columns))
+        self._learner.set_teacher(teacher._native, columns)
+        state = self._state()
+        if self.steps == 0 and len(log_std := teacher._native.log_std()):
+            state.actor.reshape(3, -1)[0, -len(log_std) :] = log_std
+        self._learner.set_state(*state._replace(actor_rate=_CAUTIOUS_RATE))
+
+    def share_with(self, ray: Any, actors: int | None) -> None:
         """Shares the environments out among actors of the cluster that `ray` has joined."""
         count, cpus = self.settings.num_envs, int(ray.cluster_resources().get("CPU", 1))
         actors = actors or max(1, min(cpus, count // _LEAST_SHARE))
-        share = self._make(-(-count // actors), num_threads=1)
-        horizon = self.settings.horizon
-        self._collector = RemoteCollector(ray, actors, share, horizon, self._collecting_seed)
+        share = self.source.make(-(-count // actors), num_threads=1)
+        state, self._learner = self._state(), self._replica.build(share)
+        self._learner.set_state(*state)
+        self._cluster = Cluster(ray, actors, share, self._replica, self._collecting_seed())
+        self.machines = actors
 
-    def iterate(self) -> dict[str, float]:
-        """One rollout and one update. Returns figures, by `group/name`."""
-        if self._collector is None:
-            self._collector = Collector(self.envs, self.settings.horizon, self._collecting_seed)
-        experience = self._collector.collect(self.policy())
-        learning = self._learner.update(experience.batch)
-        steps = experience.batch.reward.size
+    def iterate(self, done: float = 0.0) -> dict[str, float]:
+        """One rollout and one update, with this share of the budget spent. Returns figures."""
+        start, settings = time.monotonic(), self.settings
+        left = (1 - done) / settings.anneal if settings.anneal else 1
+        pace = min(max(left, _SLOWEST_PACE), 1)
+        imitates = self._replica.teacher is not None and done < settings.imitation
+        if self._cluster is not None:
+            self._cluster.iterate(self._learner, pace, imitates)
+        else:
+            if not self._has_reset:
+                self.envs.reset(seed=self._collecting_seed())
+                self._has_reset = True
+            self.envs._refresh()
+            try:
+                self._learner.iterate(native_of(self.envs), pace, imitates)
+            finally:
+                self.envs._follow_native()
+        figures = self._learner.figures()
+        steps = int(figures.pop("rollout/steps"))
         self.steps += steps
-        self.iterations += 1
-        self.step_seconds = experience.seconds * experience.collectors / steps
-        figures = {
-            "rollout/steps_per_second": steps / experience.seconds,
-            "rollout/reward": float(experience.batch.reward.mean()),
-            **{f"info/{key}": value for key, value in experience.infos.items()},
-            **{f"update/{key}": value for key, value in learning.items()},
-        }
-        if len(experience.returns):
-            figures["episode/return"] = float(np.mean(experience.returns))
-            figures["episode/length"] = float(np.mean(experience.lengths))
+        figures["rollout/steps_per_second"] = steps / (time.monotonic() - start)
         return figures
 
     def policy(self) -> Policy:
-        agent = self.agent
-        weights = itertools.chain(*agent.actor.layers)
-        return self._stages._with_weights(weights, agent.moments["actor"], agent.log_std)
-
-    def policy_to_keep(self) -> Policy:
-        """With a record of how it was made."""
+        """With the task's present stages, and a record of how it was made."""
+        learnt = Policy._of(self._learner.policy())
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Making the trainer gave them all.
+            fixed = self._policy_of(learnt._layers)._native.settings()
         facts = {"seed": self._seed, "steps": self.steps, **dataclasses.asdict(self.settings)}
-        return self.policy()._with_training(facts)
-
-    def evaluate(self, episodes: int) -> dict[str, float]:
-        envs = self.evaluation_envs(episodes)
-        return evaluate(envs, self.policy(), seed_of(self._seed, _EVALUATING))
+        if placement := meaning.placement_of(self.envs):
+            facts["placement"] = placement
+        return Policy._of(learnt._native.with_settings(fixed))._with_training(facts)
 
     def checkpoint(self) -> Checkpoint:
-        tensors = {"actor": self.agent.actor.state, "critic": self.agent.critic.state}
+        state = self._state()
+        if not (np.isfinite(state.actor).all() and np.isfinite(state.critic).all()):
+            raise ValueError("training diverged: a weight is not finite; try a lower learning_rate")
+        tensors = {"actor": state.actor.reshape(3, -1), "critic": state.critic.reshape(3, -1)}
         facts = {
-            "task": self._task,
+            "task": self._task(),
+            "meaning": self._meaning(),
             "settings": dataclasses.asdict(self.settings),
             "steps": self.steps,
-            "iterations": self.iterations,
-            "updates": self.agent.actor.updates,
-            "actor_rate": self._learner.actor_rate,
-            "moments": {name: moments.to_json() for name, moments in self.agent.moments.items()},
+            "iterations": state.iterations,
+            "updates": state.updates,
+            "actor_rate": state.actor_rate,
+            "moments": dict(zip(_MOMENTS, state.moments, strict=True)),
         }
         return Checkpoint(tensors, facts)
 
-    def _restore(self, checkpoint: Checkpoint) -> None:
+    def resume(self, checkpoint: Checkpoint, beside: Policy | None) -> None:
+        """`beside` is the checkpoint's policy, which knows the task better than version 1 does."""
         tensors, facts = checkpoint
-        for key, own in self._task.items():
+        for key, own in self._task().items():
             if facts["task"][key] != own:
                 raise ValueError(
                     f"the checkpoint is of another task: its {key} {facts['task'][key]}, not {own}"
                 )
-        for key in ("actor", "critic", "activation"):
-            if getattr(Settings.from_dict(facts["settings"]), key) != getattr(self.settings, key):
+        stored = facts.get("meaning") or (beside and meaning.of_policy(beside))
+        if not stored:
+            warnings.warn(
+                "the checkpoint's policy file is not beside it, so only the names and sizes of its"
+                " observations were compared with the task's",
+                stacklevel=2,
+            )
+        for difference in meaning.differences(stored, self._meaning()) if stored else ():
+            raise ValueError(f"the checkpoint is of another task: {difference}")
+        earlier = Settings.from_dict(facts["settings"])
+        # Weights that were tied may come apart, but free ones cannot be tied.
+        earlier = dataclasses.replace(earlier, symmetry=earlier.symmetry and self.settings.symmetry)
+        for key in _FIXED_ON_RESUMING:
+            if getattr(earlier, key) != getattr(self.settings, key):
                 raise ValueError(f"a resumed run cannot change {key}")
-        for name, network in (("actor", self.agent.actor), ("critic", self.agent.critic)):
-            network.state.copy_(tensors[name])
-            network.updates = facts["updates"]
-        for name, text in facts["moments"].items():
-            self.agent.moments[name] = RunningMoments.from_json(text)
-            self.agent.moments[name].frozen = False
-        self._learner.actor_rate = facts["actor_rate"]
-        self.steps, self.iterations = facts["steps"], facts["iterations"]
+        moments = [facts["moments"][name] for name in _MOMENTS]
+        counts = facts["updates"], facts["iterations"], facts["actor_rate"]
+        self._learner.set_state(tensors["actor"], tensors["critic"], moments, *counts)
+        self.steps = int(facts["steps"])
+
+    def _state(self) -> State:
+        return State(*self._learner.state())
+
+    def _collecting_seed(self) -> int:
+        return seed_of(self._seed, _COLLECTING, self._state().iterations)
+
+    def _policy_of(self, layers: list[Layer], log_std: Any = None) -> Policy:
+        return Policy._from_layers(
+            layers,
+            self.envs,
+            log_std=log_std,
+            observation_clip=self.settings.observation_clip,
+            epsilon=starting.EPSILON,
+            simulation_only=True,
+        )
+
+    def _critic_layout(self) -> Any:
+        return getattr(self.envs, "critic_layout", None) or self.envs.layout
+
+    def _task(self) -> dict[str, Any]:
+        layout = self.envs.layout
+        return {
+            "id": self.source.env_id,
+            "observations": [str(path) for path in layout.paths],
+            "sizes": [
+                layout.size,
+                self._critic_layout().size,
+                *self.envs.single_action_space.shape,
+            ],
+        }
+
+    def _meaning(self) -> meaning.Meaning:
+        critic = meaning.parts_of(self._critic_layout())
+        return {**meaning.of_task(self.envs), "critic's observation": critic}

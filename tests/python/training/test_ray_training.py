@@ -1,6 +1,5 @@
 """`abreast train --ray`, on a cluster that listens on loopback alone."""
 
-import functools
 import json
 import socket
 import subprocess
@@ -13,7 +12,8 @@ import pytest
 import abreast
 from abreast._cli import main
 from abreast._training.settings import Settings
-from abreast._training.trainer import Trainer, make_envs
+from abreast._training.source import Source
+from abreast._training.trainer import Trainer
 from abreast.adapters import local_ray_cluster
 
 
@@ -37,23 +37,23 @@ def test_the_command_learns_on_a_cluster(address, tmp_path):
 def test_actors_have_their_own_streams_and_a_lost_one_is_replaced(address):
     import ray
 
-    settings = Settings(num_envs=16, horizon=4)
-    trainer = Trainer(functools.partial(make_envs, "abreast/Hopper-v5"), settings, seed=0)
-    trainer.collect_on_ray(ray, 2)
-    collector = trainer._collector
-    starts = collector.collect(trainer.policy()).batch.obs[0]
-    assert len(np.unique(starts, axis=0)) == 16
-
-    ray.kill(collector._working[0])
-    deadline = time.monotonic() + 60
-    while (experience := collector.collect(trainer.policy())).batch.obs.shape[1] == 16:
-        assert time.monotonic() < deadline, "the kill never arrived"
-    assert experience.batch.obs.shape == (4, 8, 11)
-    ray.get([*collector._starting], timeout=120)
-    newcomer = collector.collect(trainer.policy()).batch.obs[0, 8:]
-    assert len(np.unique(np.concatenate([starts, newcomer]), axis=0)) == 24
+    trainer = Trainer(Source("Hopper"), Settings(num_envs=16, horizon=4), seed=0)
+    trainer.share_with(ray, 2)
+    cluster, before = trainer._cluster, trainer._state()
+    totals = ray.get([actor.collect.remote(before, 1, False) for actor in cluster._working])
+    assert (totals[0] != totals[1]).any()
     trainer.iterate()
-    assert trainer.steps == 64
+    assert trainer.steps == 64 and (trainer._state().actor != before.actor).any()
+
+    ray.kill(cluster._working[0])
+    deadline = time.monotonic() + 60
+    while not cluster._starting:
+        assert time.monotonic() < deadline, "the kill never arrived"
+        trainer.iterate()
+    ray.get([*cluster._starting], timeout=120)
+    steps = trainer.steps
+    trainer.iterate()
+    assert trainer.steps == steps + 64
 
 
 def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path, capsys):

@@ -1,39 +1,36 @@
 """`abreast train`."""
 
-import functools
 import json
-import math
 import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import abreast
 from abreast._cli import main
-from abreast._cli import train as train_command
-from abreast._training import remote, run
+from abreast._training import run
 from abreast._training.checkpoint import Checkpoint
-from abreast._training.collector import Collector
-from abreast._training.ppo import Learner
 from abreast._training.progress import Progress
 from abreast._training.settings import Settings
-from abreast._training.trainer import Trainer, make_envs
+from abreast._training.source import Source
+from abreast._training.trainer import Trainer
 
 SAMPLE = Path(__file__).parent / "samples" / "pendulum-1.checkpoint"
 TINY = ["--num-envs", "8", "--set", "actor=4", "--set", "critic=4", "--set", "minibatches=1"]
+TINY += ["--set", "horizon=24"]
 
 
 @pytest.fixture
 def train(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(run, "_EPISODES", (16, 16))
+    monkeypatch.setattr(run, "_TRIAL_EPISODES", 2)
 
     def call(*arguments, status=0):
         capsys.readouterr()
@@ -41,9 +38,7 @@ def train(tmp_path, capsys, monkeypatch):
         output = capsys.readouterr()
         return json.loads(output.out) if status == 0 else output.err
 
-    threads = torch.get_num_threads()
-    yield call
-    torch.set_num_threads(threads)
+    return call
 
 
 def test_it_learns_to_balance_a_pendulum_that_mujoco_simulates(train):
@@ -61,16 +56,6 @@ def test_a_seed_fixes_the_policy(train):
         train("Reacher", "--steps", 600, "--seed", seed, "-o", name, *TINY)
     a, b, c = (abreast.Policy.load(name)(np.ones(10)) for name in "abc")
     assert (a == b).all() and (a != c).all()
-
-
-def test_the_critics_own_thread_changes_no_bit():
-    make, states = functools.partial(make_envs, "abreast/Hopper-v5"), []
-    for threads in (1, 2):
-        trainer = Trainer(make, Settings(num_envs=16), 0, threads=threads)
-        for _ in range(3):
-            trainer.iterate()
-        states.append(trainer.checkpoint().tensors)
-    assert all(torch.equal(states[0][name], states[1][name]) for name in ("actor", "critic"))
 
 
 def test_the_critic_of_a_task_file_sees_its_own_group_and_curves_are_written(train, monkeypatch):
@@ -114,42 +99,15 @@ def test_the_time_limit_ends_it(train):
 )
 def test_exploration_suits_the_actions_that_a_task_expects(task, action, std):
     keywords = {"config": {"action": action}} if action else {}
-    make = functools.partial(make_envs, f"abreast/{task}", **keywords)
-    spread = Trainer(make, Settings(num_envs=1), 0).agent.log_std.exp()
+    source = Source(gym.make_vec(f"abreast/{task}", 1, **keywords))
+    spread = np.exp(Trainer(source, Settings(), 0).policy()._native.log_std())
     np.testing.assert_allclose(spread, std, rtol=1e-6)
 
 
-def test_the_evaluation_is_sized_for_one_machine_however_many_collect(tmp_path, monkeypatch):
-    collect = Collector.collect
-
-    def on_ten_actors(collector, policy):  # Each needs 2.5 s for an episode of one robot.
-        return remote._joined([collect(collector, policy)._replace(seconds=0.1)] * 10)
-
-    monkeypatch.setattr(Collector, "collect", on_ten_actors)
-    make = functools.partial(make_envs, "abreast/Reacher-v5")
-    trainer = Trainer(make, Settings(num_envs=1, horizon=2), 0)
-    budget = run.Budget(time.monotonic(), 20.5 * 2.5 / run._EVALUATION_SHARE, 1)
-    assert run.run(trainer, budget, tmp_path / "p", Progress(None))["episodes"] == 20
-
-
-def test_pytorch_keeps_to_a_containers_share_of_the_cpus(train, monkeypatch):
-    seen = []
-    monkeypatch.setattr(Learner, "update", lambda *_: seen.append(torch.get_num_threads()) or {})
-    for cpus, for_each_network in [(64, 3), (4, 2)]:
-        monkeypatch.setattr(train_command._core, "available_cpus", lambda cpus=cpus: cpus)
-        torch.set_num_threads(6)
-        assert main(["train", "Reacher", "--steps", "1", *TINY]) == 0
-        assert (seen.pop(), torch.get_num_threads()) == (for_each_network, 6)
-
-
-def test_an_update_that_goes_wrong_spares_the_checkpoint(train, monkeypatch):
-    def spoil(learner, batch):
-        learner.agent.actor.state.fill_(math.nan)
-        return {}
-
+def test_an_update_that_goes_wrong_spares_the_checkpoint(train):
     shutil.copy(SAMPLE, "p.checkpoint")
-    monkeypatch.setattr(Learner, "update", spoil)
-    train("InvertedPendulum", "--steps", 1, "-o", "p", "--resume", status=2)
+    wild = "--set", "learning_rate=1e38"
+    train("InvertedPendulum", "--steps", 10_000, "-o", "p", "--resume", *wild, status=2)
     assert Path("p.checkpoint").read_bytes() == SAMPLE.read_bytes()
 
 
@@ -166,7 +124,7 @@ def test_a_stored_checkpoint_resumes_whole(train):
     )
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
 @pytest.mark.system
 def test_being_told_to_stop_saves(tmp_path, number):
     command = [sys.executable, "-m", "abreast", "train", "Reacher", "--json", *TINY]

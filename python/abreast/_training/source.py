@@ -1,0 +1,43 @@
+"""Where a run's environments come from."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gymnasium as gym
+
+from abreast._tasks.resolving import resolve_task
+from abreast._training.rollout import native_of
+
+_STEPS_WITHOUT_A_LIMIT = 1000
+
+
+def episode_limit(envs: Any) -> int:
+    """The most steps of an episode that is evaluated."""
+    return int(envs._recipe["max_episode_steps"]) or _STEPS_WITHOUT_A_LIMIT
+
+
+class Source:
+    """Makes batches of any size of a task. `given` is the user's own batch, if that named it."""
+
+    def __init__(self, what: Any, num_threads: int | None = None) -> None:
+        self.given: Any = None
+        if isinstance(what, gym.Env | gym.vector.VectorEnv):
+            native_of(what)
+            if what.spec is None:
+                raise ValueError("make the environments with gym.make_vec")
+            self.given, self.env_id = what, what.spec.id
+            own = ("num_envs", "vectorization_mode", "render_mode")
+            self.keywords = {k: v for k, v in what.spec.kwargs.items() if k not in own}
+        else:
+            self.env_id, self.keywords = resolve_task(what)
+        self.num_threads = self.keywords.get("num_threads") if num_threads is None else num_threads
+        self.name = gym.spec(self.env_id).name
+
+    def make(self, count: int, **changes: Any) -> Any:
+        fixed = {
+            "obs_dtype": "float32",
+            "autoreset_mode": gym.vector.AutoresetMode.SAME_STEP,
+            "num_threads": self.num_threads,
+        }
+        return gym.make_vec(self.env_id, count, **{**self.keywords, **fixed, **changes})
