@@ -70,9 +70,11 @@ class Chains:
 
     def add(self, node: Node) -> Symbols:
         self.nodes.append(node)
-        symbols = np.zeros(node.size, SYMBOL)
-        symbols["node"], symbols["scale"] = len(self.nodes) - 1, 1
-        symbols["index"] = np.arange(node.size)
+        return self.output_of(len(self.nodes) - 1)
+
+    def output_of(self, number: int) -> Symbols:
+        symbols = np.zeros(self.nodes[number].size, SYMBOL)
+        symbols["node"], symbols["scale"], symbols["index"] = number, 1, np.arange(len(symbols))
         return symbols
 
     def nodes_of(self, symbols: Symbols) -> list[Node]:

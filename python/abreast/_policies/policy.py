@@ -26,7 +26,7 @@ from abreast._structured.moments import RunningMoments
 class Policy:
     """Turns observations into actions. It never changes, and threads may share it.
 
-    Get one from `load`, `from_torch` or `from_sb3`.
+    Get one from `load`, `from_torch`, `from_sb3` or `from_onnx`.
     """
 
     _native: _core.Policy
@@ -115,6 +115,42 @@ class Policy:
         from abreast._policies.from_sb3 import convert
 
         return convert(cls, model, env, vec_normalize, simulation_only)
+
+    @classmethod
+    def from_onnx(
+        cls,
+        path: str | os.PathLike[str],
+        env: Any,
+        *,
+        output: str | None = None,
+        normalizer: RunningMoments | None = None,
+        observation_clip: float | None = None,
+        log_std: Any = None,
+        epsilon: float = 1e-8,
+        squash: bool = False,
+        simulation_only: bool = False,
+    ) -> Policy:
+        """Copies an actor that another trainer exported, and checks the copy against onnxruntime.
+
+        `output` names the model's output that is the action. It is needed only if that is neither
+        called so nor the first of its size. The other keywords are as for `from_torch`, and
+        describe stages that the model itself lacks.
+        """
+        require("onnx", "onnx", "Reading an ONNX model")
+        from abreast._policies.from_onnx import convert
+
+        return convert(
+            cls,
+            path,
+            env,
+            output,
+            normalizer=normalizer,
+            observation_clip=observation_clip,
+            log_std=log_std,
+            epsilon=epsilon,
+            squash=squash,
+            simulation_only=simulation_only,
+        )
 
     def export_onnx(self, path: str | os.PathLike[str]) -> None:
         """Writes an ONNX model from flat observation to action, once onnxruntime has checked it."""

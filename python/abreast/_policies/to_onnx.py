@@ -35,7 +35,7 @@ class _Graph:
     def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
         name = name or f"{operator.lower()}_{len(self.nodes)}"
         names = [one if isinstance(one, str) else self._weight(one, np.float32) for one in inputs]
-        self.nodes.append(self.onnx.helper.make_node(operator, names, [name], **attributes))
+        self.nodes.append(self.onnx.helper.make_node(operator, names, [name], name, **attributes))
         return name
 
     def columns(self, x: str, first: int, size: int) -> str:
@@ -152,13 +152,20 @@ def _bound(graph: _Graph, x: str, policy: Policy) -> None:
     graph("Min", graph("Max", x, low), high, name="action")
 
 
-def _check(policy: Policy, data: bytes) -> None:
+def open_session(data: bytes) -> Any:
     # Its official builds otherwise report to Microsoft.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     runtime = require("onnxruntime", "onnx", "Checking an ONNX model")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1
-    session = runtime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+    try:
+        return runtime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # Its errors have no common class.
+        raise ValueError(f"onnxruntime cannot load the model: {error}") from None
+
+
+def _check(policy: Policy, data: bytes) -> None:
+    session = open_session(data)
     observations, _ = comparing.samples(policy)
     state = [policy.initial_state(1)] if policy.initial_state().size else []
     actions = []

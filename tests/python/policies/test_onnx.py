@@ -15,6 +15,9 @@ from networks import Spaces, network, policy_for
 def assert_runs_alike(policy, path, sequence):
     policy.export_onnx(path)
     onnx.checker.check_model(path, full_check=True)
+    # onnxruntime 1.18 and 1.19 refuse a graph in which they fuse nodes that have no names.
+    names = [node.name for node in onnx.load(path).graph.node]
+    assert all(names) and len(set(names)) == len(names)
     session = onnxruntime.InferenceSession(path)
     state = policy.initial_state(sequence.shape[1])
     feed = {"state": state} if state.size else {}
