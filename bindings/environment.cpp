@@ -232,6 +232,11 @@ void bind_environment(py::module_& module) {
            [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel) {
              self.environment.set_state(span_of(qpos), span_of(qvel));
            })
+      .def("set_start_state",
+           [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel) {
+             self.environment.set_start_state(span_of(qpos), span_of(qvel));
+           })
+      .def("scored_xpos", [](const Self& self) { return self.environment.scored_xpos(); })
       .def("snapshot", [](const Self& self) { return py::bytes(self.environment.snapshot()); })
       .def("restore",
            [](Self& self, const py::bytes& snapshot) { self.environment.restore(snapshot); });

@@ -29,6 +29,7 @@ MOVED = {
     "_policy": "_policies",
     "_policy.controller": "_policies.controller",
     "_policy.policy": "_policies.policy",
+    "_ray": "adapters._ray",
     "_rollout": "_training.rollout",
     "_structure": "_structured.structure",
 }

@@ -131,6 +131,14 @@ class Environment {
   // there.
   void set_state(std::span<const double> qpos, std::span<const double> qvel);
 
+  // The one state to which Gymnasium's tasks add their noise at a reset. At first it is qpos0, at
+  // rest. Snapshots do not hold it.
+  void set_start_state(std::span<const double> qpos, std::span<const double> qvel);
+
+  // The bodies' positions as the task last read them. Empty for a batch, for a task that reads
+  // none, and after restore().
+  std::vector<double> scored_xpos() const;
+
   std::string snapshot() const;
   void restore(std::string_view snapshot);
 

@@ -88,6 +88,16 @@ void Environment::set_state(std::span<const double> qpos, std::span<const double
   episodes_->set_state(qpos, qvel);
 }
 
+void Environment::set_start_state(std::span<const double> qpos, std::span<const double> qvel) {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  episodes_->set_start_state(qpos, qvel);
+}
+
+std::vector<double> Environment::scored_xpos() const {
+  const Engine::RequiredClaim claim(*episodes_->engine());
+  return episodes_->scored_xpos();
+}
+
 std::string Environment::snapshot() const {
   const Engine::RequiredClaim claim(*episodes_->engine());
   Snapshot snapshot(episodes_->engine()->num_envs());

@@ -100,6 +100,8 @@ void Episodes::begin_episode(Worker& worker, int env) {
   const Plan& plan = engine_->plan();
   const BatchState& state = engine_->state();
   state.reset(env, nullptr);
+  std::ranges::copy(start_qpos_, state.row(BatchState::kQpos, env));
+  std::ranges::copy(start_qvel_, state.row(BatchState::kQvel, env));
   Progress& progress = progress_[env];
   progress.steps = progress.over = 0;
   progress.random = draw_parameters(worker, env, progress.random);
@@ -245,6 +247,20 @@ void Episodes::set_task_state(std::string_view name, std::span<const double> val
     std::copy_n(values.data() + env * state.size, state.size, memory_of(env) + state.start);
 }
 
+void Episodes::set_start_state(std::span<const double> qpos, std::span<const double> qvel) {
+  check_rows("init_qpos", qpos, 1, engine_->plan().nq);
+  check_rows("init_qvel", qvel, 1, engine_->plan().nv);
+  start_qpos_.assign(qpos.begin(), qpos.end());
+  start_qvel_.assign(qvel.begin(), qvel.end());
+}
+
+std::vector<double> Episodes::scored_xpos() const {
+  const double* xpos = workers_[0].readouts_at.rows[kXpos];
+  const bool current = has_readouts_ && seen_edits_ == engine_->edits();
+  if (progress_.size() != 1 || xpos == nullptr || !current) return {};
+  return {xpos, xpos + workers_[0].readouts_at.stride[kXpos]};
+}
+
 void Episodes::save(Snapshot& snapshot) {
   follow_edits();
   engine_->save(snapshot);
@@ -252,7 +268,7 @@ void Episodes::save(Snapshot& snapshot) {
   snapshot.add("progress", progress_.data(), progress_.size() * sizeof(Progress));
   snapshot.add("task memory", memory_.data(), memory_.size() * sizeof(double));
   if (results_.latest())
-    snapshot.add("observation", results_.latest().get(), results_.observation_bytes());
+    snapshot.add("observation", results_.record(), results_.observation_bytes());
 }
 
 void Episodes::load(const Snapshot& snapshot) {
@@ -269,6 +285,7 @@ void Episodes::load(const Snapshot& snapshot) {
   std::ranges::copy(progress, reinterpret_cast<char*>(progress_.data()));
   std::ranges::copy(memory, reinterpret_cast<char*>(memory_.data()));
   results_.set_latest(std::move(observation));
+  has_readouts_ = false;
   seen_edits_ = engine_->edits();
 }
 

@@ -31,6 +31,8 @@ class Episodes {
   Status step(std::span<const Action> actions, Transition& result,
               InterruptCheck interrupted) noexcept;
   void set_state(std::span<const double> qpos, std::span<const double> qvel);
+  void set_start_state(std::span<const double> qpos, std::span<const double> qvel);
+  std::vector<double> scored_xpos() const;
   void end_episodes(std::span<const bool> mask);
   Field task_state(std::string_view name) const;
   void set_task_state(std::string_view name, std::span<const double> values);
@@ -77,6 +79,7 @@ class Episodes {
       step_queued(worker);
       view_queued(worker);
     });
+    has_readouts_ = status == Status::kOk;
     if (status == Status::kOk) results_.close(result);
     return status;
   }
@@ -131,9 +134,11 @@ class Episodes {
   std::vector<Progress> progress_;
   std::vector<Random> drawn_from_;  // each stream as it was before it drew the episode's parameters
   std::vector<double> memory_;
+  std::vector<double> start_qpos_, start_qvel_;  // empty unless they were set
   std::uint64_t signature_;  // of the model, the task and the size of its memory
   std::vector<Worker> workers_;
   unsigned long long seen_edits_ = 0;
+  bool has_readouts_ = false;  // Those in the workers belong to the present episodes.
 };
 
 }  // namespace abreast

@@ -28,8 +28,9 @@ std::shared_ptr<const T> part_of(const std::shared_ptr<std::byte>& buffer, const
 std::size_t Results::bytes_per_env(const Task& task, const EnvironmentOptions& options) {
   // The user still holds one step's results while the next are written.
   const std::size_t pages = options.autoreset == Autoreset::kSameStep ? 4 : 2;
-  return pages *
-         (observation_row_bytes(task, options) + place_infos(task, 1).size() * sizeof(double));
+  return observation_row_bytes(task, options) +
+         pages *
+             (observation_row_bytes(task, options) + place_infos(task, 1).size() * sizeof(double));
 }
 
 std::vector<Results::Place> Results::place_infos(const Task& task, std::size_t num_envs) {
@@ -50,7 +51,8 @@ Results::Results(const Task& task, const EnvironmentOptions& options, std::size_
       info_places_(place_infos(task, num_envs)),
       observations_(num_envs * observation_row_bytes(task, options)),
       infos_(num_envs * info_size() * sizeof(double)),
-      outcomes_(num_envs * (sizeof(double) + kFlagCount)) {
+      outcomes_(num_envs * (sizeof(double) + kFlagCount)),
+      record_(allocate_aligned(observation_bytes())) {
   for (const InfoField& field : task.infos) {
     if (field.at_reset) reset_info_size_ += element_count(field.shape);
   }
@@ -110,9 +112,11 @@ double* Results::observation_row(const Page& page, Group group, int env,
 
 void Results::finish_observation(const Page& page, Group group, int env,
                                  const double* row) const noexcept {
-  if (!float32_) return;
-  std::copy_n(row, sizes_[group],
-              reinterpret_cast<float*>(page.observation.get()) + row_start(group, env));
+  const std::size_t start = row_start(group, env) * value_bytes();
+  std::byte* written = page.observation.get() + start;
+  if (float32_) std::copy_n(row, sizes_[group], reinterpret_cast<float*>(written));
+  if (&page == &current_)
+    std::memcpy(record_.get() + start, written, sizes_[group] * value_bytes());
 }
 
 void Results::fetch_observation(int env) const noexcept {
@@ -125,7 +129,7 @@ void Results::fetch_observation(int env) const noexcept {
 void Results::repeat_observation(int env) const noexcept {
   for (const Group group : {kActor, kCritic}) {
     const std::size_t start = row_start(group, env) * value_bytes();
-    std::memcpy(current_.observation.get() + start, latest_.get() + start,
+    std::memcpy(current_.observation.get() + start, record_.get() + start,
                 sizes_[group] * value_bytes());
   }
 }
@@ -134,6 +138,11 @@ std::shared_ptr<const std::byte> Results::critic_part(
     const std::shared_ptr<const std::byte>& observation) const noexcept {
   if (!observation || sizes_[kCritic] == 0) return nullptr;
   return {observation, observation.get() + row_start(kCritic, 0) * value_bytes()};
+}
+
+void Results::set_latest(std::shared_ptr<const std::byte> observation) {
+  latest_ = std::move(observation);
+  if (latest_) std::memcpy(record_.get(), latest_.get(), observation_bytes());
 }
 
 void Results::write_info(const Page& page, int env, const double* values) const noexcept {

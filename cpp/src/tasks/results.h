@@ -51,14 +51,15 @@ class Results {
   void write_info(const Page& page, int env, const double* values) const noexcept;
 
   const std::shared_ptr<const std::byte>& latest() const { return latest_; }
+  // The latest observation as it was written. Gymnasium's wrappers edit the one that they are
+  // given.
+  const std::byte* record() const { return record_.get(); }
   // Null if there is no such buffer, or no critic.
   std::shared_ptr<const std::byte> critic_part(
       const std::shared_ptr<const std::byte>& observation) const noexcept;
   // Empty bytes mean that there is none.
   std::shared_ptr<const std::byte> copy_observation(std::string_view bytes);
-  void set_latest(std::shared_ptr<const std::byte> observation) {
-    latest_ = std::move(observation);
-  }
+  void set_latest(std::shared_ptr<const std::byte> observation);
 
  private:
   // Where one number of an environment's infos goes: at start + env stride.
@@ -81,6 +82,7 @@ class Results {
   std::vector<Place> info_places_;
   std::size_t reset_info_size_ = 0;
   BufferPool observations_, infos_, outcomes_;
+  std::shared_ptr<std::byte> record_;
   Page current_, final_;
   std::shared_ptr<std::byte> outcome_;
   std::shared_ptr<const std::byte> latest_;

@@ -16,6 +16,7 @@ from abreast._simulation.simulator import Simulator
 from abreast._structured.following import follow
 from abreast._structured.layout import Layout
 from abreast._tasks import mirrored
+from abreast._tasks.gymnasium_attributes import GymnasiumAttributes
 from abreast._visualisation.modes import Display
 
 # Gymnasium's keywords that only say how to draw.
@@ -31,7 +32,7 @@ _CAMERA_KEYWORDS = (
 _PICKLE_VERSION = 1
 
 
-class NativeTask:
+class NativeTask(GymnasiumAttributes):
     """Owns the native environment, and keeps its latest observation."""
 
     metadata: dict[str, Any]
@@ -62,6 +63,7 @@ class NativeTask:
         """Returns the observation and action spaces of one environment."""
         if "seed" in settings:
             raise ValueError("there is no keyword 'seed'; give it to reset(seed=...)")
+        self._draw_seed()
         self.render_mode = render_mode
         self._camera = {key: settings.pop(key) for key in _CAMERA_KEYWORDS if key in settings}
         wide = arguments.is_float64(
@@ -139,9 +141,18 @@ class NativeTask:
             self.render()
         return self.layout.unflatten(flat) if self._structured else flat
 
+    def _reset(
+        self, seed: int | None, seeds: list[int | None], mask: NDArray[np.bool_] | None
+    ) -> tuple[Any, dict[str, Any]]:
+        self._hand_over_start_state()
+        if seed is None and not seeds:
+            seed = self._seed_from_np_random()
+        return self._opened().reset(seed, seeds, mask)
+
     def _step(self, action: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         native = self._opened()
         array = arguments.real_array("the action", action, self._action_shape)
+        self._hand_over_start_state()
         results = native.step(array)
         if results is None:
             raise ValueError(_describe_bad_action(array))

@@ -34,7 +34,7 @@ class RobotEnv(NativeTask, gym.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         word = arguments.seed_word(seed)
-        flat, info = self._opened().reset(word, [], None)
+        flat, info = self._reset(word, [], None)
         super().reset(seed=None if seed is None else int(seed))
         return self._show(flat), info
 

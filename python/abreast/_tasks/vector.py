@@ -65,13 +65,13 @@ class RobotVectorEnv(NativeTask, gym.vector.VectorEnv[Any, Any, Any]):
         mask = arguments.env_mask("reset_mask", (options or {}).get("reset_mask"), self.num_envs)
         if np.ndim(seed) == 0:  # type: ignore[arg-type]
             word = arguments.seed_word(seed)
-            flat, info = self._opened().reset(word, [], mask)
+            flat, info = self._reset(word, [], mask)
             super().reset(seed=word)
         else:
             seeds = [arguments.seed_word(one) for one in seed]  # type: ignore[union-attr]
             if len(seeds) != self.num_envs:
                 raise ValueError(f"there are {len(seeds)} seeds for {self.num_envs} environments")
-            flat, info = self._opened().reset(None, seeds, mask)
+            flat, info = self._reset(None, seeds, mask)
         return self._show(flat), info
 
     def step(self, actions: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:

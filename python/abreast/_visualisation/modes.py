@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from abreast._base.extras import MissingExtraError
 from abreast._simulation.simulator import Simulator
 from abreast._visualisation.renderer import Renderer
 from abreast._visualisation.scene import State, copy_state
@@ -22,7 +24,10 @@ class Display:
         if mode not in RENDER_MODES:
             raise ValueError(f"render_mode={mode!r}: it must be one of {', '.join(RENDER_MODES)}")
         self._mode, self._task, self._keywords = mode, task, keywords
-        self._renderer = self._make_renderer(sim)
+        if keywords:
+            # A mistake in them shows now if it can. Only a picture demands MuJoCo.
+            with contextlib.suppress(MissingExtraError):
+                self._renderer = self._make_renderer(sim)
 
     def _make_renderer(self, sim: Simulator) -> Renderer:
         return Renderer(sim.model, self._task, **self._keywords)

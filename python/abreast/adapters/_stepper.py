@@ -11,6 +11,7 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 from numpy.typing import NDArray
 
 from abreast._structured.structure import Structure
+from abreast.adapters._masked_reset import reset_where
 
 Leaves = list[NDArray[Any]]
 Info = dict[str, Any]
@@ -59,11 +60,12 @@ class Stepper:
         self, seed: Any = None, options: Info | None = None, rows: NDArray[np.intp] | None = None
     ) -> tuple[Leaves, list[Info]]:
         """Restarts the environments `rows`, or all, and gives the results of those alone."""
-        if rows is not None:
+        if rows is None or len(rows) == self.count:
+            observation, info = self.envs.reset(seed=seed, options=options)
+        else:
             mask = np.zeros(self.count, bool)
             mask[rows] = True
-            options = options if mask.all() else {**(options or {}), "reset_mask": mask}
-        observation, info = self.envs.reset(seed=seed, options=options)
+            observation, info = reset_where(self.envs, mask, seed, options)
         leaves = self._leaves(observation, info)
         return leaves if rows is None else [leaf[rows] for leaf in leaves], self._split(info, rows)
 

@@ -32,6 +32,9 @@ class EitherWrapper(RecordConstructorArgs):
         base: Any = VectorWrapper if self._is_vector else gym.Wrapper
         base.__init__(self, env)
 
+    def __del__(self) -> None:
+        """Gymnasium before 1.3 closes the batch here, even if the wrapper refused its arguments."""
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (vars(type(self))["_general"], self._is_vector), vars(self)
 

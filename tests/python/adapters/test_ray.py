@@ -88,8 +88,12 @@ def test_rllib_learns_on_a_cluster_that_others_can_join(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("address", ["local", "", "ray://127.0.0.1:10001", "127.0.0.1"])
-def test_joining_needs_the_address_of_a_cluster(address):
+def test_joining_needs_the_address_of_a_cluster(address, monkeypatch):
+    monkeypatch.setattr(_ray, "_confined", None)  # Ray must not be reached.
     with pytest.raises(ValueError, match="HOST:PORT"), _ray.joined(address):
+        pass
+    monkeypatch.setenv("RAY_ADDRESS", address or "local")
+    with pytest.raises(ValueError, match="RAY_ADDRESS"), _ray.joined("auto"):
         pass
 
 

@@ -58,6 +58,7 @@ def test_the_samples_exercise_every_reward_and_both_kinds_of_end(released):
         "_extras.MissingExtraError",
         "_locomotion.checks.MistakeError",
         "_policy.controller.MotorCommands",
+        "_ray.local_ray_cluster",
         "_rollout.rollout",
     ],
 )

@@ -218,7 +218,7 @@ def test_bad_keywords_are_refused_when_the_environment_is_made(keywords, message
 def test_a_missing_extra_gives_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "mujoco", None)
     with pytest.raises(ImportError, match=r'pip install ".\[render\]"'):
-        make()
+        make().render()
 
 
 def test_importing_and_stepping_need_no_optional_package():

@@ -262,13 +262,14 @@ def test_a_snapshot_of_another_model_or_task_of_the_same_sizes_is_refused():
         assert target.snapshot() == before
 
 
-def test_an_edited_observation_shows_in_a_masked_reset_but_changes_no_step():
+def test_an_edited_observation_changes_neither_a_masked_reset_nor_a_step():
     edited, plain = ants(), ants()
     mask = np.arange(4) == 0
     for envs, factor in [(edited, 0), (plain, 1)]:
         obs = envs.step(np.ones((4, 8)))[0]
+        given = obs.copy()
         obs *= factor
-        assert_identical(envs.reset(options={"reset_mask": mask})[0][1:], obs[1:])
+        assert_identical(envs.reset(options={"reset_mask": mask})[0][1:], given[1:])
     assert_identical(run(edited, 3, 1, False), run(plain, 3, 1, False))
 
 

@@ -58,7 +58,7 @@ class Ant final : public StateTask {
     const double contact = -contact_weight_ * std::accumulate(squares, squares + 6, 0.0);
     const double survive = healthy ? healthy_reward_ : 0;
     info.put(x_velocity, y_velocity, forward, ctrl, contact, survive);
-    return {forward + survive + ctrl + contact, terminates_ && !healthy};
+    return {(forward + survive) + (ctrl + contact), terminates_ && !healthy};
   }
 
   void remember(const Robot& robot) const override {

@@ -1,4 +1,5 @@
-// What Gymnasium's v5 robot tasks share, and the function that makes each.
+// What Gymnasium's v5 robot tasks share, and the function that makes each. A reward adds its parts
+// in Gymnasium's order, so that it equals their sum exactly.
 #pragma once
 
 #include <cmath>

@@ -93,7 +93,7 @@ class Humanoid final : public HumanoidBase {
     const double ctrl = -ctrl_cost(robot);
     const double contact = -contact_cost(robot);
     info.put(x_velocity, y_velocity, survive, forward, ctrl, contact);
-    return {forward + survive + ctrl + contact, terminates_ && !healthy};
+    return {(forward + survive) + (ctrl + contact), terminates_ && !healthy};
   }
 
   void remember(const Robot& robot) const override {

@@ -24,12 +24,12 @@ class Runner : public StateTask {
     return (robot.qpos[axis] - robot.memory[axis]) / dt_;
   }
 
-  // Writes x_velocity, reward_forward and reward_ctrl, and returns the reward for them.
-  double pay_for_progress(const Robot& robot, Output& info) const {
+  // Writes x_velocity, reward_forward and reward_ctrl, and returns their sum with `bonus`.
+  double pay_for_progress(const Robot& robot, Output& info, double bonus = 0) const {
     const double forward = forward_weight_ * velocity(robot, 0);
     const double ctrl = -ctrl_weight_ * sum_of_squares(robot.action);
     info.put(velocity(robot, 0), forward, ctrl);
-    return forward + ctrl;
+    return forward + bonus + ctrl;
   }
   void declare_progress_infos() {
     declare_step_infos({"x_velocity"});
@@ -96,10 +96,10 @@ class Upright final : public Runner {
                          strictly_within(robot.qpos[2], angle_) &&
                          std::ranges::all_of(robot.qpos.subspan(2), moderate) &&
                          std::ranges::all_of(robot.qvel, moderate);
-    const double progress = pay_for_progress(robot, info);
     const double survive = healthy ? healthy_reward_ : 0;
+    const double reward = pay_for_progress(robot, info, survive);
     info.put(survive);
-    return {progress + survive, terminates_ && !healthy};
+    return {reward, terminates_ && !healthy};
   }
 
  private:
