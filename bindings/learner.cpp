@@ -36,6 +36,7 @@ LearnerSettings settings_from(const py::dict& values) {
   READ(target_kl);
   READ(learning_rate);
   READ(entropy);
+  READ(least_std_share);
   READ(bfloat16);
   READ(seed);
   READ(num_threads);

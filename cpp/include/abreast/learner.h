@@ -22,7 +22,8 @@ struct LearnerSettings {
   std::size_t recurrent = 0;                   // the size of a GRU before the actor's layers
   std::string activation = "relu";
   double discount = 0, gae_lambda = 0, clip = 0, target_kl = 0, learning_rate = 0, entropy = 0;
-  bool bfloat16 = false;  // for the factors of products, where the processor has that
+  double least_std_share = 0;  // of the stages' std, which exploration stays above at full pace
+  bool bfloat16 = false;       // for the factors of products, where the processor has that
   // With these, the weights are tied so that a mirrored observation gives the mirrored action and
   // the same value. The critic's is of the actor's observation if the task has no group for it.
   Mirror observation_mirror{}, critic_mirror{}, action_mirror{};
@@ -43,7 +44,7 @@ struct LearnerState {
 
 // What may differ from one update to the next.
 struct Schedule {
-  double pace = 1;        // a factor on target_kl, entropy and the critic's rate
+  double pace = 1;  // a factor on target_kl, entropy, the critic's rate and the least variance
   bool imitates = false;  // the actor learns the teacher's actions, and not from the rewards
 };
 

@@ -177,6 +177,15 @@ class Learner::Parts {
         optimisers_[kCritic].plan(losses.rows, rate, updates_)};
     for_each_slice(
         [&](Role role, std::size_t slice) { optimisers_[role].descend(slice, steps[role]); });
+    if (settings_.least_std_share > 0) keep_exploring();
+  }
+
+  void keep_exploring() const {
+    const auto fall =
+        static_cast<float>(std::log(settings_.least_std_share * std::sqrt(schedule_.pace)));
+    const std::span<float> log_std = actor_.log_std();
+    for (std::size_t i = 0; i < log_std.size(); ++i)
+      log_std[i] = std::max(log_std[i], stages_.log_std()[i] + fall);
   }
 
   void report_rollout() {

@@ -1,20 +1,28 @@
-"""Plot a log's rewards, actions, observations and states."""
+"""Plot a log's rewards, actions, observations and states, or a training run's curves."""
 
 from __future__ import annotations
 
 import argparse
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from abreast._base.extras import require
 from abreast._logs import plot
 from abreast._logs.reader import Log, open_log
+from abreast._training import plotting
+from abreast._training.checkpoint import Checkpoint
+from abreast._training.curves import Curves
+from abreast._training.outputs import Paths, is_policy_or_checkpoint
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("log", metavar="LOG", type=Path)
+    parser.add_argument(
+        "log", metavar="LOG|POLICY", type=Path, help="a log, or a policy or its checkpoint"
+    )
     parser.add_argument(
         "names",
         metavar="NAME",
@@ -37,9 +45,12 @@ def execute(options: argparse.Namespace) -> None:
     pyplot = require("matplotlib.pyplot", "plot", "plotting")
     figure = pyplot.figure()
     try:
-        with open_log(options.log) as log:
-            env = log.envs[0] if options.env is None else options.env
-            plot.draw(figure, log, env, options.names, _rows(log, options.start, options.stop))
+        if is_policy_or_checkpoint(options.log):
+            plotting.draw(figure, _curves(options), options.names)
+        else:
+            with open_log(options.log) as log:
+                env = log.envs[0] if options.env is None else options.env
+                plot.draw(figure, log, env, options.names, _rows(log, options.start, options.stop))
         if options.output is None and figure.canvas.required_interactive_framework:
             pyplot.show()
             return
@@ -50,6 +61,15 @@ def execute(options: argparse.Namespace) -> None:
         print(f"wrote {output}")
     finally:
         pyplot.close(figure)
+
+
+def _curves(options: argparse.Namespace) -> dict[str, NDArray[Any]]:
+    if options.env is not None or (options.start, options.stop) != (0, math.inf):
+        raise ValueError("--env, --start and --stop are for a log, not for a run's curves")
+    path = options.log if options.log.suffix == ".checkpoint" else Paths.of(options.log).checkpoint
+    if not (columns := Curves(Checkpoint.read(path)).columns()):
+        raise ValueError(f"{path} is from a release that kept no curves")
+    return columns
 
 
 def _rows(log: Log, start: float, stop: float) -> range:

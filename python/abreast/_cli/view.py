@@ -56,7 +56,7 @@ def execute(options: argparse.Namespace) -> None:
 def _is_log(path: Path) -> bool:
     suffix = path.suffix.lower()
     return suffix in (".h5", ".hdf5") or (
-        path.is_file() and suffix not in (".toml", ".safetensors", ".urdf", ".xml")
+        path.is_file() and suffix not in (".toml", ".py", ".safetensors", ".urdf", ".xml")
     )
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,3 +41,14 @@ class Checkpoint(NamedTuple):
         if newer:
             raise ValueError(f"{path} was written by a newer Abreast: upgrade")
         return cls(tensors, facts)
+
+
+@contextlib.contextmanager
+def reading(checkpoint: Checkpoint | None) -> Iterator[None]:
+    """Turns the errors of a description that lacks something into one that says so."""
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError) as error:
+        if checkpoint is None:
+            raise
+        raise ValueError(f"the checkpoint is damaged: {error!r:.200}") from None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from abreast._training.checkpoint import Checkpoint
+from abreast._training.checkpoint import Checkpoint, reading
 
 _MOST_POINTS = 1000
 
@@ -29,10 +29,12 @@ class Curves:
         self._waiting: list[dict[str, float]] = []
         self._iterations = 1  # in a point
         if checkpoint is not None and "curves" in checkpoint.tensors:
-            names, self._iterations = checkpoint.facts["curves"]
-            for row in checkpoint.tensors["curves"].tolist():
-                pairs = zip(names, row, strict=True)
-                self._points.append({name: x for name, x in pairs if not math.isnan(x)})
+            with reading(checkpoint):
+                names, iterations = checkpoint.facts["curves"]
+                self._iterations = int(iterations)
+                for row in checkpoint.tensors["curves"].tolist():
+                    pairs = zip(names, row, strict=True)
+                    self._points.append({name: x for name, x in pairs if not math.isnan(x)})
 
     def add(self, steps: int, figures: dict[str, float]) -> None:
         self._waiting.append({"steps": steps, **figures})

@@ -45,7 +45,7 @@ class Outputs:
         self.paths = Paths.of(policy)
         self._own: dict[Path, tuple[int, int] | None] = {}  # the files that this run may replace
         for path in self.paths:
-            if path.exists() and not _is_ours_by_kind(path):
+            if path.exists() and not (_is_empty(path) or is_policy_or_checkpoint(path)):
                 raise ValueError(
                     f"{path} exists, and is no policy or checkpoint; give the output another name"
                 )
@@ -92,11 +92,15 @@ class Outputs:
             print(f"kept the earlier {moves[0][0]} as {moves[0][1]}", file=sys.stderr)
 
 
-def _is_ours_by_kind(path: Path) -> bool:
+def _is_empty(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size == 0
+
+
+def is_policy_or_checkpoint(path: Path) -> bool:
     """By the start of a safetensors header, so that a damaged or newer file counts too."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
         length, opening = file.read(8), file.read(1)
         header = file.read(min(int.from_bytes(length, "little"), 2**24))
-    return not length or (opening == b"{" and b"abreast" in header)
+    return opening == b"{" and b"abreast" in header

@@ -13,7 +13,7 @@ _WIDEST_LAYER = 4096
 _MOST_LAYERS = 16
 _TRUTH = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 # How a run behaved before these settings existed.
-_BEFORE = {"anneal": 0.0, "symmetry": False, "bfloat16": False}
+_BEFORE = {"min_std": 0.0, "anneal": 0.0, "symmetry": False, "bfloat16": False}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Settings:
     learning_rate: float = 1e-3
     initial_std: float = 0.5
     entropy: float = 0.0
+    min_std: float = 0.0
     anneal: float = 1.0
     symmetry: bool = True
     recurrent: int = 0
@@ -52,7 +53,9 @@ class Settings:
         )
         require("recurrent", lambda n: 0 <= n <= _WIDEST_LAYER, f"from 0 to {_WIDEST_LAYER}")
         require(
-            "discount gae_lambda entropy anneal imitation", lambda x: 0 <= x <= 1, "from 0 to 1"
+            "discount gae_lambda entropy min_std anneal imitation",
+            lambda x: 0 <= x <= 1,
+            "from 0 to 1",
         )
         require(
             "clip target_kl learning_rate initial_std observation_clip",
@@ -106,20 +109,30 @@ def as_assignments(changes: Mapping[str, Any]) -> list[str]:
 
 
 _LEGGED = Settings(
-    num_envs=512, horizon=24, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu",
-    discount=0.97, entropy=0.003,
+    num_envs=256, horizon=16, minibatches=4, actor=(128, 64), critic=(128, 64), activation="silu",
+    discount=0.97, gae_lambda=0.9, target_kl=0.03, learning_rate=3e-3, entropy=0.003,
 )  # fmt: skip
-_UPRIGHT = Settings(num_envs=128, epochs=3, minibatches=4, target_kl=0.03, learning_rate=2e-3)
-_WIDE = dataclasses.replace(_UPRIGHT, actor=(128, 128), critic=(128, 128))
+# Left to itself the noise soon shrinks, and these robots then keep the first gait that they find.
+_UPRIGHT = Settings(
+    num_envs=128, horizon=64, epochs=3, activation="silu", target_kl=0.03, learning_rate=2e-3,
+    min_std=0.4,
+)  # fmt: skip
+_HUMANOID = Settings(
+    num_envs=256, epochs=3, minibatches=4, actor=(128, 128), critic=(128, 128), activation="silu",
+    target_kl=0.03, learning_rate=2e-3, initial_std=0.4,
+)  # fmt: skip
 _PRESETS = {
-    "Ant": Settings(epochs=3, actor=(128, 64), critic=(128, 64), initial_std=0.3, discount=0.98),
-    "HalfCheetah": Settings(
-        num_envs=128, epochs=2, minibatches=4, clip=0.3, target_kl=0.05, learning_rate=3e-3,
-        initial_std=0.4,
+    "Ant": Settings(
+        num_envs=256, actor=(128, 64), critic=(128, 64), activation="silu", discount=0.98,
+        gae_lambda=0.9, target_kl=0.03, initial_std=0.3, min_std=0.2, symmetry=False,
     ),
-    "Hopper": _UPRIGHT,
-    "Humanoid": _WIDE,
-    "HumanoidStandup": _WIDE,
+    "HalfCheetah": Settings(
+        num_envs=256, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu", discount=0.98,
+        gae_lambda=0.9, clip=0.3, target_kl=0.05, learning_rate=3e-3, initial_std=0.4, min_std=0.4,
+    ),
+    "Hopper": dataclasses.replace(_UPRIGHT, epochs=4, discount=0.997),
+    "Humanoid": _HUMANOID,
+    "HumanoidStandup": _HUMANOID,
     "InvertedDoublePendulum": Settings(num_envs=256),
     "InvertedPendulum": Settings(num_envs=128),
     "Locomotion": _LEGGED,

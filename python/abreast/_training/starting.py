@@ -95,6 +95,8 @@ def teacher_columns(teacher: Policy, envs: Any) -> list[int]:
         if label not in offered:
             raise ValueError(f"the teacher observes {label}: add that to the task's critic")
         columns += offered[label]
+    if len(columns) != teacher.layout.size:
+        raise ValueError("the teacher's observation is not the task's, and has no names to go by")
     return columns
 
 
@@ -105,7 +107,9 @@ def _is_of_a_term(setting: str, teacher: Policy, envs: Any) -> bool:
 def _labels(layout: Any, terms: Any) -> list[tuple[str, int]]:
     """Each term's name with all that shapes its values, and its size."""
     details = {t["name"]: f" (scale {t['scale']:g}, clip {t['clip']:g})" for t in terms}
-    return [
-        (part + details.get(part.partition("[")[0], ""), int(np.prod(leaf.shape)))
-        for part, leaf in zip(meaning.parts_of(layout), layout._leaves, strict=True)
-    ]
+    sizes = {
+        str(path[0]): int(np.prod(leaf.shape))
+        for path, leaf in zip(layout.paths, layout._leaves, strict=True)
+        if path
+    }
+    return [(f"{name}[{size}]{details.get(name, '')}", size) for name, size in sizes.items()]

@@ -74,6 +74,7 @@ class Trainer:
             {
                 **dataclasses.asdict(settings),
                 "mirrors": mirrors and [[part.tolist() for part in each] for each in mirrors],
+                "least_std_share": settings.min_std / settings.initial_std,
                 "seed": seed_of(seed, _LEARNING),
                 "num_threads": source.num_threads,
             },

@@ -10,14 +10,14 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from abreast._base import arguments
 from abreast._policies import Policy, meaning
 from abreast._training import starting
-from abreast._training.checkpoint import Checkpoint
+from abreast._training.checkpoint import reading
 from abreast._training.curves import Curves
 from abreast._training.evaluation import as_policy
 from abreast._training.outputs import Outputs
@@ -29,6 +29,7 @@ from abreast._training.trainer import Trainer
 from abreast.adapters import _ray
 
 MINUTES = 5
+_USUALLY_SYMMETRIC = ("Locomotion", "Quadruped")
 _Path = str | os.PathLike[str]
 
 
@@ -111,13 +112,13 @@ class Job:
             if outputs is None or self.warm_start is not None:
                 raise ValueError("resuming needs the earlier run's output, and takes no warm start")
             checkpoint, last, best = outputs.take_over()
-        with _reading(checkpoint):
+        with reading(checkpoint):
             settings = Settings.from_dict(checkpoint.facts["settings"]) if checkpoint else None
         trainer = self._trainer(settings or preset(self.source.name))
-        with _reading(checkpoint):
+        with reading(checkpoint):
             if checkpoint is not None:
                 trainer.resume(checkpoint, last)
-            run = Run(trainer, budget, outputs, Curves(checkpoint))
+        run = Run(trainer, budget, outputs, Curves(checkpoint))
         if self.teacher is not None:
             trainer.learn_from(as_policy(self.teacher))
         if best is not None:
@@ -171,17 +172,3 @@ class Job:
             meaning.require_fit(start, trainer.envs, "the warm start")
             trainer.start_from(start)
         return trainer
-
-
-_USUALLY_SYMMETRIC = ("Locomotion", "Quadruped")
-
-
-@contextlib.contextmanager
-def _reading(checkpoint: Checkpoint | None) -> Iterator[None]:
-    """Turns the errors of a description that lacks something into one that says so."""
-    try:
-        yield
-    except (KeyError, TypeError, AttributeError) as error:
-        if checkpoint is None:
-            raise
-        raise ValueError(f"the checkpoint is damaged: {error!r:.200}") from None
