@@ -51,10 +51,12 @@ Status Experience::collect(Environment& environment, const Policy& policy,
       environment.options().float32_observations == is_double_) {
     throw std::invalid_argument("the learner was made for another batch of environments");
   }
+  const auto start = std::chrono::steady_clock::now();
   if (const Status status = stagger(environment, interrupted); status != Status::kOk) return status;
   const RolloutOptions options{static_cast<long long>(steps_), false, hidden_, interrupted};
   const Status status = roll_out_in_place(environment, policy, options, rollout_);
   if (status == Status::kOk) ++rollouts_;
+  collecting_ = std::chrono::steady_clock::now() - start;
   return status;
 }
 
@@ -99,6 +101,7 @@ void Experience::evaluate(const Critic& critic, bool imitates, ThreadPool& pool,
   };
   pool.run(static_cast<int>(groups), work, [] {});
   std::ranges::fill(totals_, 0);
+  totals_[kSeconds] = collecting_.count();
   for (std::size_t group = 0; group < groups; ++group) {
     for (std::size_t i = 0; i < size; ++i) totals_[i] += group_totals_[group * size + i];
   }

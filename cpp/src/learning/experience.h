@@ -1,6 +1,8 @@
 // A rollout, and what an update needs of it: normalised inputs, advantages and returns.
 #pragma once
 
+#include <chrono>
+
 #include "abreast/rollout.h"
 #include "learning/statistics.h"
 #include "threads/thread_pool.h"
@@ -21,6 +23,7 @@ struct Workspace {
 // of the actor's observations and of the critic's.
 enum Total : std::size_t {
   kRows,
+  kSeconds,  // that collecting took
   kReward,
   kEpisodes,
   kEpisodeReturn,
@@ -95,6 +98,7 @@ class Experience {
   bool is_double_;
   double discount_, gae_lambda_;
   long long rollouts_ = 0;
+  std::chrono::duration<double> collecting_{};
   Rollout rollout_;
   std::vector<float> hidden_;  // the policy's, before the next rollout
   std::vector<Episode> episodes_;

@@ -190,7 +190,9 @@ class Learner::Parts {
 
   void report_rollout() {
     const double rows = totals_[kRows], episodes = totals_[kEpisodes];
-    figures_ = {{"rollout/steps", rows}, {"rollout/reward", totals_[kReward] / rows}};
+    figures_ = {{"rollout/steps", rows},
+                {"rollout/seconds", totals_[kSeconds]},
+                {"rollout/reward", totals_[kReward] / rows}};
     if (episodes > 0) {
       figures_["episode/count"] = episodes;
       figures_["episode/return"] = totals_[kEpisodeReturn] / episodes;

@@ -127,7 +127,7 @@ class Run:
             if callback is not None:
                 callback(self)
 
-            evaluating = (episodes + trial_episodes) * limit / fastest
+            evaluating = 1.5 * (episodes + trial_episodes) * limit / fastest
             reserve = 2 * (self.seconds - before) + evaluating + _LEAVING_SECONDS * reports
             out_of_time = budget.elapsed() + reserve >= budget.seconds
             if caught or self._stopping or steps >= budget.steps or out_of_time:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import time
 import warnings
 from typing import Any, NamedTuple
 
@@ -112,7 +111,7 @@ class Trainer:
 
     def iterate(self, done: float = 0.0) -> dict[str, float]:
         """One rollout and one update, with this share of the budget spent. Returns figures."""
-        start, settings = time.monotonic(), self.settings
+        settings = self.settings
         left = (1 - done) / settings.anneal if settings.anneal else 1
         pace = min(max(left, _SLOWEST_PACE), 1)
         imitates = self._replica.teacher is not None and done < settings.imitation
@@ -130,7 +129,7 @@ class Trainer:
         figures = self._learner.figures()
         steps = int(figures.pop("rollout/steps"))
         self.steps += steps
-        figures["rollout/steps_per_second"] = steps / (time.monotonic() - start)
+        figures["rollout/steps_per_second"] = steps * self.machines / figures.pop("rollout/seconds")
         return figures
 
     def policy(self) -> Policy:

@@ -100,7 +100,7 @@ def test_the_time_limit_ends_it(train):
 def test_exploration_suits_the_actions_that_a_task_expects(task, action, std):
     keywords = {"config": {"action": action}} if action else {}
     source = Source(gym.make_vec(f"abreast/{task}", 1, **keywords))
-    spread = np.exp(Trainer(source, Settings(), 0).policy()._native.log_std())
+    spread = np.exp(Trainer(source, Settings(initial_std=0.5), 0).policy()._native.log_std())
     np.testing.assert_allclose(spread, std, rtol=1e-6)
 
 
