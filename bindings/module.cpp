@@ -1,8 +1,10 @@
 // The extension module abreast._core. Each other file here binds one public header.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
 
 #include "abreast/cpus.h"
+#include "abreast/paths.h"
 #include "abreast/simd.h"
 #include "buffers.h"
 #include "control.h"
@@ -17,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
   abreast::bindings::bind_functional(module);
   abreast::bindings::prepare_for_exit();
   module.def("available_cpus", &abreast::available_cpus);
+  module.def("expand_path", &abreast::expand_path);
   module.def("instruction_set", &abreast::instruction_set);
   module.def("supported_instruction_sets", &abreast::supported_instruction_sets);
   abreast::bindings::bind_layout(module);

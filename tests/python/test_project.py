@@ -26,7 +26,7 @@ MAY_USE = {
 }
 PUBLIC_HEADERS = {
     "learning": {"learner"},
-    "base": {"cpus", "status"},
+    "base": {"cpus", "paths", "status"},
     "simd": {"simd"},
     "supervisor": {"supervisor"},
     "model": {"model"},

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "abreast/paths.h"
 #include "control/files.h"
 #include "control/network.h"
 #include "control/safetensors.h"
@@ -166,10 +167,12 @@ Policy Policy::from_bytes(std::string_view bytes) try {
   throw std::invalid_argument(std::string("the metadata is not valid: ") + error.what());
 }
 
-void Policy::save(const std::filesystem::path& path) const { replace_file(path, to_bytes()); }
+void Policy::save(const std::filesystem::path& path) const {
+  replace_file(expand_path(path), to_bytes());
+}
 
 Policy Policy::load(const std::filesystem::path& path) try {
-  return from_bytes(read_file(path, kMaxFileBytes));
+  return from_bytes(read_file(expand_path(path), kMaxFileBytes));
 } catch (const std::invalid_argument& error) {
   throw std::invalid_argument(path.string() + ": " + error.what());
 }

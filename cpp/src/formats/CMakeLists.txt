@@ -1,6 +1,7 @@
 abreast_add_module(formats
-  SOURCES amendment.cpp archive.cpp attributes.cpp files.cpp load.cpp text.cpp xml.cpp
-          meshes/collada.cpp meshes/meshes.cpp meshes/obj.cpp meshes/png.cpp meshes/stl.cpp
+  SOURCES amendment.cpp archive.cpp attributes.cpp files.cpp load.cpp locating.cpp text.cpp xml.cpp
+          meshes/collada.cpp meshes/meshes.cpp meshes/obj.cpp meshes/png.cpp
+          meshes/polygons.cpp meshes/stl.cpp
           mjcf/actuators.cpp mjcf/assemble.cpp mjcf/assets.cpp mjcf/bodies.cpp
           mjcf/constraints.cpp mjcf/context.cpp mjcf/export.cpp mjcf/options.cpp mjcf/read.cpp
           mjcf/schema.cpp mjcf/sensors.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/spelling.h"
 #include "model/limits.h"
 
 namespace abreast {
@@ -49,6 +50,12 @@ const std::string& FileReader::read(const Path& path, std::size_t most_bytes, co
     user.fail("cannot read " + path.string());
   }
   return files_.contents[path] = std::move(bytes);
+}
+
+std::string FileReader::home() {
+  const Path key = "~";  // Relative, so no real file has it.
+  if (use_disk_) files_.contents.try_emplace(key, home_folder());
+  return files_.contents.contains(key) ? files_.contents.at(key) : key.string();
 }
 
 Source FileReader::source(const Path& path) const {

@@ -27,6 +27,7 @@ struct ModelFiles {
 struct Search {
   std::optional<Path> found;
   std::string places;  // if it was not: "looked for ..."
+  bool guessed = false;
 };
 
 class FileReader {
@@ -37,6 +38,9 @@ class FileReader {
   bool exists(const Path& path);
   Search find(const std::vector<Path>& candidates);
   const std::string& read(const Path& path, std::size_t most_bytes, const Source& user);
+
+  // The home folder of the user who first loaded the model.
+  std::string home();
 
   const ModelFiles& files() const { return files_; }
   ModelFiles release() { return std::move(files_); }

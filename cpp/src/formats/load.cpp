@@ -1,4 +1,5 @@
 // The members of Model that touch files.
+#include "abreast/paths.h"
 #include "formats/amendment.h"
 #include "formats/archive.h"
 #include "formats/mjcf/context.h"
@@ -46,7 +47,7 @@ Model read_model(FileReader reader) {
 Path absolute_path(const Path& path) {
   std::error_code ignored;
   return path.empty() ? std::filesystem::current_path(ignored)
-                      : std::filesystem::absolute(path, ignored);
+                      : std::filesystem::absolute(expand_path(path), ignored);
 }
 
 const ModelFiles& files_of(const ModelData& data) {

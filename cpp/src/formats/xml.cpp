@@ -157,7 +157,16 @@ XmlElement parse_xml(std::string_view bytes, const Source& file, std::size_t& el
 std::string write_xml(const XmlElement& root) {
   tinyxml2::XMLPrinter printer;
   print(root, printer);
-  return printer.CStr();
+  // A reader turns a bare carriage return, as in a name, into a line feed.
+  std::string text;
+  for (const char letter : std::string_view(printer.CStr())) {
+    if (letter == '\r') {
+      text += "&#13;";
+    } else {
+      text += letter;
+    }
+  }
+  return text;
 }
 
 }  // namespace abreast

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import secrets
-from pathlib import Path
+
+from abreast._base.paths import user_path
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
     """An earlier file stays as it is until the new one is complete."""
-    target = Path(path)
+    target = user_path(path)
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with partial.open("xb") as file:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 from abreast import __version__
 from abreast._base.extras import MissingExtraError
+from abreast._base.paths import user_path
 from abreast._cli import check, eval, init, inspect, plot, run, train, view
 
 _COMMANDS = {
@@ -26,6 +28,10 @@ _INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self.register("type", Path, user_path)
+
     def error(self, message: str) -> NoReturn:
         self.exit(_MISTAKE, f"{self.prog}: {message} (see {self.prog} --help)\n")
 

@@ -8,6 +8,7 @@ import statistics
 from pathlib import Path
 from typing import Any
 
+from abreast._base.paths import user_path
 from abreast._cli import common
 from abreast._logs.reader import Log, open_log, printable
 from abreast._policies import Policy, stages
@@ -20,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     common.refuse_task_file(options.file, "a policy or a log")
-    if _is_policy(Path(options.file)):
+    if _is_policy(user_path(options.file)):
         figures = stages.figures_of(Policy.load(options.file))
         lines = map(printable, stages.describe(figures))
         print(json.dumps(figures) if options.json else "\n".join(lines))

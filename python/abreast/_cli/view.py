@@ -8,6 +8,7 @@ from pathlib import Path
 
 import gymnasium as gym
 
+from abreast._base.paths import user_path
 from abreast._cli import common
 from abreast._cli.sources import Replay, RunningTask
 from abreast._logs.reader import open_log
@@ -33,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     source: Source
     with contextlib.ExitStack() as stack:
-        if _is_log(Path(options.task)):
+        if _is_log(user_path(options.task)):
             if options.policy:
                 raise ValueError("--policy needs a task; a log is replayed as it was recorded")
             log = stack.enter_context(open_log(options.task))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abreast._base.extras import require
+from abreast._base.paths import user_path
 from abreast._logs import FORMAT, VERSION, supervisor
 from abreast._logs.model import load_model
 
@@ -68,6 +69,7 @@ class Log:
 
 @contextlib.contextmanager
 def open_log(path: str | os.PathLike[str]) -> Iterator[Log]:
+    path = user_path(path)
     if not os.path.isfile(path):
         raise ValueError(f"there is no file {path}")
     h5py = require("h5py", "log", "reading a log")

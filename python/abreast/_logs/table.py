@@ -23,6 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abreast._base.extras import require
+from abreast._base.paths import user_path
 
 _FIRST_CAPACITY = 1024  # rows
 _GROWTH = 4
@@ -83,7 +84,7 @@ class Table:
     def __init__(self, path: str | os.PathLike[str], preamble: bytes) -> None:
         """`preamble` is an HDF5 file of all else. `path` is first changed by the first row."""
         self._h5py = require("h5py", "log", "a log")
-        self._path = Path(path).expanduser().resolve()
+        self._path = user_path(path).resolve()
         self._preamble = preamble
         self._columns: dict[str, Column] = {}
         self._storage: dict[str, _Storage] = {}

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from abreast import _core
 from abreast._base.extras import require
+from abreast._base.paths import user_path
 from abreast._simulation.simulator import Simulator
 
 SUBSTEPS = 5
@@ -190,7 +191,7 @@ def load_in_mujoco(model: _core.Model, path: str) -> Any:
     mujoco = import_mujoco()
     if not path.lower().endswith(".urdf"):
         try:
-            as_written = mujoco.MjModel.from_xml_path(path)
+            as_written = mujoco.MjModel.from_xml_path(str(user_path(path)))
             if (as_written.nq, as_written.nu) == (model.nq, model.nu):
                 return as_written
         except ValueError:

@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 
 from abreast import _core
+from abreast._base.paths import user_path
 
 # Found by path, because importing gymnasium.envs.mujoco needs MuJoCo.
 _ASSETS = Path(gym.__file__).parent / "envs" / "mujoco" / "assets"
@@ -25,7 +26,7 @@ def load_model(task: str, xml_file: str | os.PathLike[str] | None) -> _core.Mode
     name = os.fspath(xml_file)
     if not name.startswith((".", "~")) and (_ASSETS / name).is_file():
         return _core.Model.load(_ASSETS / name)
-    return _core.Model.load(os.path.expanduser(name))
+    return _core.Model.load(user_path(name))
 
 
 def native_setting(key: str, value: Any) -> float | tuple[float, float] | str:

@@ -8,6 +8,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from abreast._base.paths import user_path
+
 
 def resolve_task(what: Any) -> tuple[str, dict[str, Any]]:
     """The id and the keywords for `gym.make_vec` that a TASK argument means."""
@@ -25,7 +27,7 @@ def resolve_task(what: Any) -> tuple[str, dict[str, Any]]:
         return _seals_robot(name), {}
     if name.lower().endswith(".safetensors"):
         raise ValueError(f"{name} is a policy, not a task: name its task, such as Ant, here")
-    if name.lower().endswith(".toml") or os.path.isfile(name):
+    if name.lower().endswith(".toml") or user_path(name).is_file():
         return "abreast/Locomotion-v0", {"config": name}
     names = [spec.name for spec in specs if spec.name != "Locomotion"]
     near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)

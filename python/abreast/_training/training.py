@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from abreast._base import arguments
+from abreast._base.paths import user_path
 from abreast._policies import Policy, meaning
 from abreast._training import starting
 from abreast._training.checkpoint import reading
@@ -74,8 +75,8 @@ def train(
     if callback is not None and not callable(callback):
         raise ValueError(f"callback must be a function, not {type(callback).__name__}")
     job = Job(
-        Source(what, num_threads), minutes, steps, seed, None if output is None else Path(output),
-        resume, warm_start, teacher, None if tensorboard is None else Path(tensorboard), progress,
+        Source(what, num_threads), minutes, steps, seed, None if output is None else user_path(output),
+        resume, warm_start, teacher, None if tensorboard is None else user_path(tensorboard), progress,
         ray, ray_actors, as_assignments(settings),
     )  # fmt: skip
     policy, result = job.carry_out(callback, reports=False)

@@ -123,7 +123,6 @@ def test_physics_that_we_lack_is_refused_by_name_and_line(write, body, rest, fea
         ("</robot>", '<link name="x"/></robot>', "57: <link .*join them"),
         ('"0 3 4"', '"0 0 0"', '34: <axis xyz="0 0 0">: the axis is zero'),
         ('"revolute"', '"revolut"', '31: .*did you mean "revolute"'),
-        ('lower="-1.5"', 'lower="3"', "35: <limit>: lower is above upper"),
         ('joint="grip"', 'joint="follow"', "55: <mimic .*loop"),
         ('"0.5"/><inertia', '"0"/><inertia', '21: <link name="hand">: it moves, but'),
         ("<sphere", "<shpere", '23: <shpere>: .*did you mean "sphere"'),

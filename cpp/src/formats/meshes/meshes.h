@@ -16,6 +16,8 @@ std::size_t least_faces(std::string_view bytes, std::string_view extension);
 TriangleMesh read_stl(std::string_view bytes, const Source& file);
 TriangleMesh read_obj(std::string_view bytes, const Source& file);
 TriangleMesh read_collada(std::string_view bytes, const Source& file);
+// Of a file that read_obj takes.
+bool mujoco_reads_obj(std::string_view text);
 bool is_binary_stl(std::string_view bytes);
 std::size_t least_stl_faces(std::string_view bytes);
 std::size_t least_collada_faces(std::string_view bytes);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "formats/attributes.h"
+#include "formats/locating.h"
 #include "formats/mjcf/mjcf.h"
 #include "formats/mjcf/schema.h"
 #include "model/limits.h"
@@ -11,8 +12,9 @@ namespace {
 
 class Includer {
  public:
-  Includer(FileReader& reader, std::size_t elements)
+  Includer(FileReader& reader, std::size_t elements, std::vector<std::string>& notes)
       : reader_(reader),
+        notes_(notes),
         elements_(elements),
         bytes_(reader.files().contents.at(reader.files().main).size()),
         open_{reader.files().main.lexically_normal()} {}
@@ -34,10 +36,10 @@ class Includer {
  private:
   XmlElement include(const XmlElement& element, std::size_t depth) {
     const Source source = element.source_of("file");
-    const Path name = path_from(Attributes(element).required_text("file"), source);
-    const Search search =
-        reader_.find({reader_.folder() / name, open_.back().parent_path() / name});
+    const Search search = locate_file(reader_, Attributes(element).required_text("file"),
+                                      {reader_.folder(), open_.back().parent_path()}, source);
     if (!search.found) source.fail("the file is missing; " + search.places);
+    if (search.guessed) notes_.push_back(source.message(guess_note(*search.found)));
     const Path path = search.found->lexically_normal();
     if (std::ranges::find(open_, path) != open_.end()) {
       source.fail("include cycle: this file is already being included; remove one <include>");
@@ -58,6 +60,7 @@ class Includer {
   }
 
   FileReader& reader_;
+  std::vector<std::string>& notes_;
   std::size_t elements_;
   std::size_t bytes_;
   std::vector<Path> open_;
@@ -114,7 +117,7 @@ void update_old_spellings(MjcfDocument& document) {
 
 MjcfDocument assemble_mjcf(XmlElement root, FileReader& reader, std::size_t elements) {
   MjcfDocument document{std::move(root)};
-  Includer(reader, elements).expand(document.root, 1);
+  Includer(reader, elements, document.notes).expand(document.root, 1);
   update_old_spellings(document);
   check_schema(document.root);
   return document;

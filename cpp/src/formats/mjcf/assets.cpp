@@ -1,6 +1,7 @@
 // <asset>: meshes and height fields. The rest is only drawn.
 #include <algorithm>
 
+#include "formats/locating.h"
 #include "formats/meshes/meshes.h"
 #include "formats/mjcf/context.h"
 #include "model/limits.h"
@@ -127,7 +128,15 @@ HeightField read_height_field(const MjcfContext& context, const XmlElement& elem
 
 void read_assets(const MjcfContext& context, FileReader& reader, Description& description) {
   std::size_t heights = 0;
+  std::set<Path> guessed_folders;
   for (const XmlElement* element : context.entries("asset")) {
+    if ((element->name == "mesh" || element->name == "hfield") &&
+        element->find("file") != nullptr) {
+      const Search search = context.locate(reader, *element, "file", "meshdir");
+      if (search.found && search.guessed &&
+          guessed_folders.insert(search.found->parent_path()).second)
+        description.notes.push_back(element->source_of("file").message(guess_note(*search.found)));
+    }
     if (element->name == "mesh") {
       description.meshes.push_back(read_mesh_asset(context, *element, reader));
       element->source.check_limit(description.meshes.size(), limits::kGeoms, "meshes");

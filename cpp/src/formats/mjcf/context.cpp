@@ -1,5 +1,7 @@
 #include "formats/mjcf/context.h"
 
+#include "formats/locating.h"
+
 #include <numbers>
 
 #include "formats/mjcf/schema.h"
@@ -88,7 +90,9 @@ Attributes MjcfContext::with_defaults(const XmlElement& element, std::string_vie
 
 std::string MjcfContext::child_class(const XmlElement& element,
                                      const std::string& enclosing_class) const {
-  std::string name = Attributes(element).text("childclass", enclosing_class);
+  // A <frame> may call it "class".
+  const Attributes attributes(element);
+  std::string name = attributes.text("childclass", attributes.text("class", enclosing_class));
   find_class(name, element.source);
   return name;
 }
@@ -158,12 +162,14 @@ Range MjcfContext::range(const Attributes& attributes, const char* limited,
 
 Search MjcfContext::locate(FileReader& reader, const XmlElement& asset, std::string_view attribute,
                            std::string_view folder) const {
-  Path name = path_from(Attributes(asset).required_text(attribute), asset.source);
-  if (compiler_.flag("strippath", false)) name = name.filename();
-  const Path assets = path_from(compiler_.text(folder, compiler_.text("assetdir")), asset.source);
+  std::string name = Attributes(asset).required_text(attribute);
+  if (compiler_.flag("strippath", false)) name = path_from(name, asset.source).filename();
+  const Path assets =
+      named_folder(reader, compiler_.text(folder, compiler_.text("assetdir")), asset.source);
   const Path beside = (reader.folder() / asset.source.file).parent_path();
-  if (beside == reader.folder()) return reader.find({beside / assets / name});
-  return reader.find({reader.folder() / assets / name, beside / name, beside / assets / name});
+  if (beside == reader.folder()) return locate_file(reader, name, {beside / assets}, asset.source);
+  return locate_file(reader, name, {reader.folder() / assets, beside, beside / assets},
+                     asset.source);
 }
 
 Softness read_softness(const Attributes& attributes, const char* solref, const char* solimp) {

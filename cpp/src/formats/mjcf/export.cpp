@@ -37,8 +37,16 @@ void write_out(const TriangleMesh& mesh, XmlElement& element) {
 bool mujoco_reads(std::string_view bytes, std::string_view extension, const TriangleMesh& mesh) {
   if (extension == ".stl") return is_binary_stl(bytes) && mesh.triangles.size() <= kMostStlFaces;
   if (extension != ".obj") return extension == ".msh";
-  return mesh.later_objects == 0 && static_cast<unsigned char>(bytes.front()) < 128 &&
-         bytes.find("\\\n") == std::string::npos && bytes.find("\\\r") == std::string::npos;
+  return mesh.later_objects == 0 && mujoco_reads_obj(bytes);
+}
+
+// MuJoCo drops ".." with the name before it, which leads elsewhere if that name is a symbolic link.
+// The file itself may be a link too, but its target might have another extension.
+std::string path_for_mujoco(const Path& path) {
+  if (path == path.lexically_normal()) return path.string();
+  std::error_code ignored;
+  return (std::filesystem::weakly_canonical(path.parent_path(), ignored) / path.filename())
+      .string();
 }
 
 class Exporter {
@@ -47,6 +55,7 @@ class Exporter {
       : context_(document.root),
         from_urdf_(document.from_urdf),
         reader_(reader),
+        loaded_(without_contents(reader.files()), false),
         disk_({reader.files().main, {}, {}, {}}, true) {}
 
   void rewrite(XmlElement& element) {
@@ -69,6 +78,19 @@ class Exporter {
   }
 
  private:
+  static ModelFiles without_contents(const ModelFiles& files) {
+    ModelFiles names{files.main, files.options, files.present, {}};
+    if (const auto home = files.contents.find("~"); home != files.contents.end())
+      names.contents.insert(*home);
+    return names;
+  }
+
+  // A file that has appeared since the load must not take the place of the one that was found.
+  std::optional<Path> locate(const XmlElement& element) {
+    const std::optional<Path> path = context_.locate(loaded_, element, "file", "meshdir").found;
+    return path ? path : context_.locate(reader_, element, "file", "meshdir").found;
+  }
+
   // Whether the file is still there, as it was when the model was read.
   bool is_on_disk(const Path& path, std::string_view bytes) {
     try {
@@ -82,7 +104,7 @@ class Exporter {
     if (Attributes(element).text(attribute).empty()) return false;
     const Search search = context_.locate(disk_, element, attribute, folder);
     if (!search.found || !is_utf8(search.found->string())) return false;
-    element.set(attribute, search.found->string());
+    element.set(attribute, path_for_mujoco(*search.found));
     return true;
   }
 
@@ -93,6 +115,7 @@ class Exporter {
          {"file", "fileback", "filedown", "filefront", "fileleft", "fileright", "fileup"}) {
       if (element.find(side) != nullptr) complete &= set_path(element, side, "texturedir");
     }
+    if (complete && !name.empty()) element.set("name", name);
     if (complete) return;
     std::erase_if(element.attributes,
                   [](const auto& attribute) { return attribute.first != "type"; });
@@ -109,7 +132,7 @@ class Exporter {
   }
 
   bool link_or_write_out(XmlElement& element) {
-    const std::optional<Path> path = context_.locate(reader_, element, "file", "meshdir").found;
+    const std::optional<Path> path = locate(element);
     if (!path) return false;
     try {
       const std::string& bytes = reader_.read(*path, limits::kAssetBytes, element.source);
@@ -119,7 +142,7 @@ class Exporter {
       if (!from_urdf_)
         mesh.triangles.resize(mesh.triangles.size() - std::exchange(mesh.later_objects, 0));
       if (mujoco_reads(bytes, extension, mesh) && is_on_disk(*path, bytes)) {
-        element.set("file", path->string());
+        element.set("file", path_for_mujoco(*path));
       } else {
         write_out(mesh, element);
       }
@@ -130,9 +153,9 @@ class Exporter {
   }
 
   void rewrite_height_field(XmlElement& element) {
+    const Path path = locate(element).value_or("");
     const HeightField field = read_height_field(context_, element, reader_);
-    const Path path = context_.locate(reader_, element, "file", "meshdir").found.value_or("");
-    element.set("name", field.name).set("file", path.string());
+    element.set("name", field.name).set("file", path_for_mujoco(path));
     if (is_on_disk(path, reader_.read(path, limits::kAssetBytes, element.source))) return;
     std::string heights;
     for (int row = field.rows - 1; row >= 0; --row) {
@@ -147,6 +170,7 @@ class Exporter {
   MjcfContext context_;
   bool from_urdf_;
   FileReader& reader_;  // the files as they were read
+  FileReader loaded_;   // only which were found
   FileReader disk_;
 };
 

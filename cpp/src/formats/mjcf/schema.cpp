@@ -42,7 +42,7 @@ constexpr Rule kRules[] = {
      SOFT_LIMITS "type pos axis ref springref springdamper actuatorgravcomp"},
     {"body frame", "freejoint", "name group align"},
     {"body frame", "inertial", POSE "mass diaginertia fullinertia"},
-    {"worldbody body frame", "frame", POSE "name childclass scale scaling massscale"},
+    {"worldbody body frame", "frame", POSE "name class childclass scale scaling massscale"},
     {kInTree, "site", POSE "name class type size fromto group material mesh rgba user"},
     {kInTree, "camera",
      POSE "name class mode target fovy ipd resolution output projection orthographic distortion "

@@ -67,9 +67,11 @@ void UrdfJoints::set_range(const XmlElement& origin, XmlElement& joint) {
   const XmlElement* limit = origin.child("limit");
   const double lower = limit == nullptr ? 0 : Attributes(*limit).bound("lower", 0);
   const double upper = limit == nullptr ? 0 : Attributes(*limit).bound("upper", 0);
-  if (limit != nullptr && lower > upper) limit->source.fail("lower is above upper; swap them");
   if (lower < upper) {
     joint.set("range", std::array{lower, upper});
+  } else if (lower > upper) {
+    document_.notes.push_back(
+        origin.source.message("lower is above upper, so as in PyBullet it is not limited"));
   } else {
     document_.notes.push_back(
         origin.source.message("it has no range from lower to upper, so it is not limited"));

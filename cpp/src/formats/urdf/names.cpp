@@ -36,7 +36,7 @@ constexpr Rule kRules[] = {
 };
 
 constexpr std::string_view kForOtherPrograms =
-    "gazebo transmission ros2_control mujoco sensor calibration safety_controller contact";
+    "gazebo transmission ros2_control sensor calibration safety_controller contact";
 
 class NameChecker {
  public:
@@ -49,6 +49,11 @@ class NameChecker {
       if (const Rule* rule = find_rule(parent, element, allowed)) {
         check_attributes(element, rule->attributes);
         check_children(element);
+      } else if (element.name == "mujoco") {
+        const bool is_read = &element == parent.child("mujoco") && parent.name == "robot";
+        note(is_read ? "mujoco" : "other mujoco", element.source,
+             is_read ? "only the meshdir of its <compiler> is used"
+                     : "ignored: only a robot's first is read");
       } else if (word_index(kForOtherPrograms, element.name) >= 0) {
         note(element.name, element.source, "ignored: it is for other programs");
       } else {

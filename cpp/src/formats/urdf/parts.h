@@ -62,8 +62,7 @@ class UrdfShapes {
  private:
   std::optional<XmlElement> make_geom(const XmlElement& shape, bool collides);  // none if empty
   std::string add_mesh(const XmlElement& mesh, bool collides);
-  std::vector<Path> places_for(const std::string& filename, const Source& source) const;
-  std::optional<Path> find_by_end(const std::string& filename, const Source& source);
+  Search locate(const std::string& filename, const Source& source);
   void paint(const XmlElement& visual, XmlElement& geom) const;
 
   FileReader& reader_;

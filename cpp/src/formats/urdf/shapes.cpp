@@ -1,7 +1,7 @@
 // <collision> and <visual>, and the search for their meshes.
 #include <algorithm>
-#include <numeric>
 
+#include "formats/locating.h"
 #include "formats/text.h"
 #include "formats/urdf/parts.h"
 #include "model/limits.h"
@@ -11,48 +11,6 @@ namespace abreast {
 namespace {
 
 using namespace spatial;
-
-struct PackagePath {
-  std::string package;
-  Path inside;
-};
-
-std::optional<PackagePath> split_package(std::string_view filename, const Source& source) {
-  if (!filename.starts_with("package://") && !filename.starts_with("model://")) return {};
-  filename.remove_prefix(filename.find(':') + 1);
-  filename.remove_prefix(std::min(filename.find_first_not_of('/'), filename.size()));
-  const std::string_view package = filename.substr(0, filename.find_first_of("/\\"));
-  return {{std::string(package),
-           path_from(std::string(filename.substr(package.size())), source).relative_path()}};
-}
-
-// A package is the folder of its name, above the robot's file or beside a folder above it. One
-// that was copied may have lost its name, so the nearest folders are tried as they are.
-std::vector<Path> places_in_package(const Path& start, const std::string& package,
-                                    const Path& rest) {
-  std::vector<Path> places;
-  for (Path folder = start; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (folder.filename() == package) places.push_back(folder / rest);
-    places.push_back(folder / package / rest);
-  }
-  places.push_back(start / rest);
-  places.push_back(start.parent_path() / rest);
-  places.push_back(start.parent_path().parent_path() / rest);
-  return places;
-}
-
-// A robot's folder that was copied out of a larger package keeps only the end of each path. The
-// longest end comes first, as it is the least likely to name another file.
-std::vector<Path> places_of_ends(const Path& start, const Path& inside) {
-  constexpr int kMostDropped = 6;
-  std::vector<Path> places;
-  const std::vector<Path> parts(inside.begin(), inside.end());
-  for (int dropped = 1; dropped <= kMostDropped && dropped < std::ssize(parts); ++dropped) {
-    const Path end = std::accumulate(parts.begin() + dropped, parts.end(), Path(), std::divides());
-    places.insert(places.end(), {start / end, start / ".." / end, start / "../.." / end});
-  }
-  return places;
-}
 
 // Half-sizes, as MJCF has them.
 std::vector<double> primitive_size(const XmlElement& shape) {
@@ -87,7 +45,7 @@ UrdfShapes::UrdfShapes(const XmlElement& robot, FileReader& reader, MjcfDocument
     : reader_(reader), document_(document), assets_{"asset", robot.source} {
   const XmlElement* block = robot.child("mujoco");
   if (const XmlElement* compiler = block == nullptr ? nullptr : block->child("compiler")) {
-    mesh_folder_ = path_from(Attributes(*compiler).text("meshdir"), compiler->source);
+    mesh_folder_ = named_folder(reader, Attributes(*compiler).text("meshdir"), compiler->source);
   }
   std::vector<const XmlElement*> materials = robot.all("material");
   for (const XmlElement* link : robot.all("link")) {
@@ -150,15 +108,13 @@ std::string UrdfShapes::add_mesh(const XmlElement& mesh, bool collides) {
   const std::string key = (collides ? "c" : "v") + to_text(scale) + " " + filename;
   if (const auto known = mesh_names_.find(key); known != mesh_names_.end()) return known->second;
 
-  const std::vector<Path> places = places_for(filename, source);
-  Search search = reader_.find(places);
-  if (!search.found) search.found = find_by_end(filename, source);
+  const Search search = locate(filename, source);
   const std::string name =
       path_from(filename, source).stem().string() + "_" + std::to_string(mesh_names_.size());
   // Neither way of finding the mesh's frame needs a closed surface.
   assets_.add("mesh", source)
       .set("name", name)
-      .set("file", search.found.value_or(places.front()).string())
+      .set("file", search.found ? search.found->string() : filename)
       .set("scale", scale)
       .set("inertia", collides ? "convex" : "shell");
   if (!search.found) {
@@ -169,33 +125,18 @@ std::string UrdfShapes::add_mesh(const XmlElement& mesh, bool collides) {
   return mesh_names_[key] = name;
 }
 
-std::vector<Path> UrdfShapes::places_for(const std::string& filename, const Source& source) const {
+Search UrdfShapes::locate(const std::string& filename, const Source& source) {
   const Path folder = reader_.folder().lexically_normal();
-  if (const std::optional<PackagePath> split = split_package(filename, source)) {
-    const auto& known = reader_.files().options.package_dirs;
-    if (const auto given = known.find(split->package); given != known.end())
-      return {given->second / split->inside};
-    return places_in_package(folder.has_filename() ? folder : folder.parent_path(), split->package,
-                             split->inside);
+  const Path other = folder / (mesh_folder_.empty() ? ".." : mesh_folder_);
+  Search search = locate_file(reader_, filename, {folder, other}, source);
+  if ((!search.found || search.guessed) && !mesh_folder_.empty()) {
+    // MuJoCo drops the folders of a URDF's paths.
+    Search stripped = reader_.find({other / path_from(filename, source).filename()});
+    if (stripped.found) return stripped;
   }
-  std::string_view rest = filename;
-  if (rest.starts_with("file://")) rest.remove_prefix(7);
-  const Path path = path_from(std::string(rest), source);
-  if (mesh_folder_.empty()) return {folder / path, folder / ".." / path};
-  return {folder / path, folder / mesh_folder_ / path, folder / mesh_folder_ / path.filename()};
-}
-
-// This is a guess, so each folder that it leads to gets a note.
-std::optional<Path> UrdfShapes::find_by_end(const std::string& filename, const Source& source) {
-  const std::optional<PackagePath> split = split_package(filename, source);
-  if (!split || reader_.files().options.package_dirs.contains(split->package)) return {};
-  std::optional<Path> found = reader_.find(places_of_ends(reader_.folder(), split->inside)).found;
-  if (found && guessed_folders_.insert(found->parent_path()).second) {
-    document_.notes.push_back(
-        source.message("it is not in its package, so it and its like were taken from " +
-                       found->parent_path().string()));
-  }
-  return found;
+  if (search.found && search.guessed && guessed_folders_.insert(search.found->parent_path()).second)
+    document_.notes.push_back(source.message(guess_note(*search.found)));
+  return search;
 }
 
 void UrdfShapes::paint(const XmlElement& visual, XmlElement& geom) const {

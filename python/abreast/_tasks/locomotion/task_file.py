@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from abreast._base.paths import user_path
 from abreast._tasks.locomotion import schema
 from abreast._tasks.locomotion.checks import MistakeError
 
@@ -34,7 +35,7 @@ class TaskFile:
         if isinstance(config, Mapping):
             document, folder = config, Path.cwd()
         elif isinstance(config, str | os.PathLike):
-            path = Path(config).expanduser()
+            path = user_path(config)
             document, folder = self._read(path), path.absolute().parent
         else:
             raise ValueError(f"config must be a task file's path or a dict, not {config!r:.80}")
@@ -135,4 +136,5 @@ def _has(document: Any, path: Sequence[str]) -> bool:
 
 
 def _locate(folder: Path, name: str) -> str:
-    return str(folder / os.path.expanduser(name.replace("\\", "/")))
+    literal = folder / name.replace("\\", "/")
+    return str(literal if literal.exists() else folder / user_path(name))
