@@ -74,9 +74,10 @@ def train(
     """
     if callback is not None and not callable(callback):
         raise ValueError(f"callback must be a function, not {type(callback).__name__}")
+    output, tensorboard = (None if one is None else user_path(one) for one in (output, tensorboard))
     job = Job(
-        Source(what, num_threads), minutes, steps, seed, None if output is None else user_path(output),
-        resume, warm_start, teacher, None if tensorboard is None else user_path(tensorboard), progress,
+        Source(what, num_threads), minutes, steps, seed, output,
+        resume, warm_start, teacher, tensorboard, progress,
         ray, ray_actors, as_assignments(settings),
     )  # fmt: skip
     policy, result = job.carry_out(callback, reports=False)
