@@ -119,8 +119,8 @@ _UPRIGHT = Settings(
     min_std=0.4,
 )  # fmt: skip
 _HUMANOID = Settings(
-    num_envs=256, epochs=3, minibatches=4, actor=(128, 128), critic=(128, 128), activation="silu",
-    target_kl=0.03, learning_rate=2e-3, initial_std=0.4,
+    num_envs=256, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu", gae_lambda=0.9,
+    clip=0.3, target_kl=0.05, learning_rate=2e-3, initial_std=0.4, min_std=0.35,
 )  # fmt: skip
 _PRESETS = {
     "Ant": Settings(
