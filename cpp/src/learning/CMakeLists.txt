@@ -1,5 +1,5 @@
 abreast_add_module(learning
-  SOURCES experience.cpp learner.cpp network.cpp optimiser.cpp statistics.cpp
+  SOURCES descent.cpp experience.cpp learner.cpp network.cpp optimiser.cpp statistics.cpp
   USES control tasks threads)
 if("avx512" IN_LIST ABREAST_SIMD_TARGETS)
   set(abreast_flags_avx512bf16 ${abreast_flags_avx512} -mavx512bf16 -DABREAST_BFLOAT16)

@@ -84,12 +84,11 @@ Status Experience::stagger(Environment& environment, InterruptCheck interrupted)
       unused, {.seed = {}, .seeds = {}, .mask = {cut_.get(), envs_}, .interrupted = interrupted});
 }
 
-void Experience::evaluate(const Critic& critic, bool imitates, ThreadPool& pool,
-                          std::vector<Workspace>& workspaces) {
+void Experience::evaluate(const Critic& critic, bool imitates, Workers& workers) {
   if (imitates && !teacher_) throw std::invalid_argument("there is no teacher to imitate");
   const std::size_t size = totals_.size(), groups = group_totals_.size() / size;
-  const auto work = [&](int worker, std::size_t group) {
-    const Job job{critic, group * kGroup, std::min((group + 1) * kGroup, envs_), workspaces[worker],
+  workers.run(groups, [&](Workspace& workspace, std::size_t group) {
+    const Job job{critic, group * kGroup, std::min((group + 1) * kGroup, envs_), workspace,
                   group_totals_.data() + group * size};
     std::fill_n(job.totals, size, 0);
     count_episodes(job);
@@ -98,8 +97,7 @@ void Experience::evaluate(const Critic& critic, bool imitates, ThreadPool& pool,
     value_final_states(job);
     estimate_advantages(job);
     if (imitates) ask_teacher(job, *teacher_);
-  };
-  pool.run(static_cast<int>(groups), work, [] {});
+  });
   std::ranges::fill(totals_, 0);
   totals_[kSeconds] = collecting_.count();
   for (std::size_t group = 0; group < groups; ++group) {

@@ -5,19 +5,9 @@
 
 #include "abreast/rollout.h"
 #include "learning/statistics.h"
-#include "threads/thread_pool.h"
+#include "learning/workers.h"
 
 namespace abreast::learning {
-
-// The most rows that pass through a network together, unless they are sequences. Their activations
-// stay in the second cache.
-inline constexpr std::size_t kTileRows = 96;
-
-// What one thread works in.
-struct Workspace {
-  Floats scratch;
-  std::vector<int> rows;
-};
 
 // The places of a rollout's totals. The sums of the infos follow, and then those for the statistics
 // of the actor's observations and of the critic's.
@@ -51,10 +41,8 @@ class Experience {
   // Takes the environments on from where they stand.
   Status collect(Environment& environment, const Policy& policy, InterruptCheck interrupted);
   // With `imitates`, the samples' actions are the teacher's.
-  void evaluate(const Critic& critic, bool imitates, ThreadPool& pool,
-                std::vector<Workspace>& workspaces);
+  void evaluate(const Critic& critic, bool imitates, Workers& workers);
 
-  std::size_t num_envs() const { return envs_; }
   const std::vector<double>& totals() const { return totals_; }
   std::size_t actor_sums_at() const { return kFirstInfo + info_size_; }
   std::size_t critic_sums_at() const {

@@ -173,7 +173,7 @@ class RobotSymmetry:
             if fits.any():
                 # A planar robot's legs lie in the mirror, so each would pass for its own image.
                 order = np.where(fits, gaps + (free == child) * self._tolerance, np.inf)
-                self._pair(child, free[order.argmin()])
+                self._pair(int(child), int(free[order.argmin()]))
             elif self._moves[child]:
                 raise AsymmetryError(f"the body {self.model.body_names[child]} has no mirror image")
 
