@@ -24,9 +24,11 @@ Search FileReader::find(const std::vector<Path>& candidates) {
   for (const Path& candidate : candidates) {
     const Path path = candidate.lexically_normal();
     if (!tried.insert(path).second) continue;
+    // The two differ if ".." follows a symbolic link. The file that the system finds wins.
+    std::error_code ignored;
+    const bool same = path == candidate || (use_disk_ && equivalent(path, candidate, ignored));
+    if (!same && exists(candidate)) return {candidate, ""};
     if (exists(path)) return {path, ""};
-    // The two differ if ".." follows a symbolic link.
-    if (path != candidate && exists(candidate)) return {candidate, ""};
     places += (places.empty() ? "looked for " : ", ") + path.string();
   }
   return {std::nullopt, places};

@@ -124,7 +124,10 @@ def _arguments_required(function: Any) -> list[bool]:
     """For each positional argument, whether it has no default."""
     forward = getattr(function, "forward", function)
     if (schema := getattr(forward, "schema", None)) is not None:
-        return [not one.has_default_value() for one in schema.arguments if one.name != "self"]
+        # TorchScript lists a method's own module, which alone has the type of a class.
+        given = [one for one in schema.arguments if not one.kwarg_only]
+        is_method = bool(given) and given[0].type.kind() == "ClassType"
+        return [not one.has_default_value() for one in given[is_method:]]
     try:
         parameters = inspect.signature(forward).parameters.values()
     except ValueError:

@@ -16,6 +16,7 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from abreast import _core
 from abreast._policies import comparing, settings, tracing
 from abreast._policies.from_torch import TracedNetwork
+from abreast._policies.idle_wrappers import is_idle
 from abreast._structured.layout import Layout
 from abreast._structured.moments import RunningMoments
 from abreast.adapters._sb3 import SB3VecEnv
@@ -23,7 +24,6 @@ from abreast.adapters._sb3 import SB3VecEnv
 if TYPE_CHECKING:
     from abreast._policies.policy import Policy
 
-_HARMLESS = (vec_env.VecMonitor, vec_env.VecCheckNan, vec_env.VecVideoRecorder)
 # A policy clips every channel, and VecNormalize only those of its keys. So the others are divided
 # by this, which keeps them from the clip, and the network multiplies by it again. Both are exact.
 _UNCLIPPED = 2.0**20
@@ -111,10 +111,13 @@ def _environment(model: Any, env: Any, normalize: Any) -> tuple[Any, Any]:
     env = model.get_env() if env is None else env
     found = None
     while isinstance(env, vec_env.VecEnvWrapper):
-        if isinstance(env, vec_env.VecNormalize) and found is None:
+        if isinstance(env, vec_env.VecNormalize) and (found is None or not found.norm_obs):
             found = env
-        elif not isinstance(env, _HARMLESS):
-            raise ValueError(f"a policy cannot do the work of the wrapper {type(env).__name__}")
+        elif not is_idle(env):
+            raise ValueError(
+                f"a policy cannot do the work of the wrapper {type(env).__name__}; if that changes "
+                "neither observations nor actions, pass the environment inside it as env="
+            )
         env = env.venv
     if normalize is None:
         normalize = model.get_vec_normalize_env() if found is None else found
@@ -154,12 +157,14 @@ def _moments(normalize: Any, columns: _Columns) -> tuple[RunningMoments | None, 
 
 
 def _check(policy: Policy, model: Any, normalize: Any, columns: _Columns, scale: Any) -> None:
-    observations, _ = comparing.samples(policy, comparing.moments(policy)[1] / scale)
-    given = columns.split(observations)
+    observations, inputs = comparing.samples(policy, comparing.moments(policy)[1] / scale)
+    # Without a VecNormalize, the policy may still have the statistics of a wrapper of ours.
+    normalizes = normalize is not None and normalize.norm_obs
+    given = columns.split(observations if normalizes else inputs.astype(np.float32))
     for key in columns.unseen:
         given[key] = np.ones((len(observations), *columns.shapes[key]), np.float32)
     was_training = model.policy.training
-    given = given if normalize is None else normalize.normalize_obs(given)
+    given = normalize.normalize_obs(given) if normalizes else given
     expected = model.predict(given, deterministic=True)[0].reshape(len(observations), -1)
     model.policy.set_training_mode(was_training)
     actual = comparing.run(policy, observations)

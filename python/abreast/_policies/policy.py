@@ -18,6 +18,7 @@ from abreast._base import arguments
 from abreast._base.extras import require
 from abreast._policies import settings, to_onnx
 from abreast._policies.layers import Layer, as_array
+from abreast._policies.standardizing import standardizer_in
 from abreast._structured import leaf as _leaf
 from abreast._structured.layout import Layout
 from abreast._structured.moments import RunningMoments
@@ -73,7 +74,8 @@ class Policy:
             env: A Gymnasium `Env` or `VectorEnv`. Its spaces and control settings are recorded.
             state: The zeros that a recurrent network takes after its first observation, for a
                 batch of one. Needed only if their form cannot be guessed.
-            normalizer: The mean and variance. Without it, observations are only clipped.
+            normalizer: The mean and variance. By default, those of a `StandardizeObservation` in
+                `env`, with its epsilon and limit. Without either, observations are only clipped.
             log_std: Of the Gaussian: one number, or one for each value of the action.
             squash: Whether outputs reach the action's bounds through tanh, as in SAC. Otherwise
                 they are clipped to the bounds.
@@ -220,7 +222,10 @@ class Policy:
         simulation_only: bool = False,
     ) -> Policy:
         """Every conversion ends here. The keywords are those of `from_torch`."""
-        fixed = settings.settings_of(env)
+        if (wrapper := standardizer_in(env, normalizer)) is not None:
+            normalizer, epsilon = wrapper.statistics, wrapper._epsilon
+            observation_clip = min(wrapper._limit, observation_clip or math.inf)
+        fixed = settings.settings_of(env, wrapper)
         fixed.epsilon, fixed.squash = float(epsilon), bool(squash)
         fixed.observation_clip = math.inf if observation_clip is None else float(observation_clip)
         spread = _spread(log_std, fixed.actions.size())

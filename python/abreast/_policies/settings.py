@@ -47,11 +47,15 @@ def spaces_of(env: Any) -> tuple[gym.Space[Any], gym.Space[Any]]:
     raise ValueError(f"expected a Gymnasium Env or VectorEnv, got {type(env).__name__}")
 
 
-def settings_of(env: Any) -> _core.PolicySettings:
+def settings_of(env: Any, replaced: Any = None) -> _core.PolicySettings:
+    """`replaced` is an observation wrapper in `env` whose work the policy itself does."""
     observation_space, action_space = spaces_of(env)
     if not isinstance(action_space, gym.spaces.Box):
         raise ValueError(f"a policy's action space must be a Box, not {action_space}")
-    core, wrappers = _unwrap(env)
+    core, layers = unwrap(env)
+    wrappers = [type(layer).__name__ for layer in layers if layer is not replaced]
+    if replaced is not None:
+        observation_space = spaces_of(replaced.env)[0]
     ours = isinstance(core, NativeTask)
     layout = core.layout if ours and not wrappers else Layout(observation_space)
     layout.to_json()  # Refuses keys that a file cannot hold.
@@ -80,9 +84,9 @@ def check_for_robot(policy: _core.Policy, simulation_only: bool) -> None:
     warnings.warn(f"{cause}, so it runs only in simulation", stacklevel=2)
 
 
-def _unwrap(env: Any) -> tuple[Any, list[str]]:
+def unwrap(env: Any) -> tuple[Any, list[Any]]:
     """The innermost environment, and the wrappers that may change observations or actions."""
-    names = []
+    wrappers = []
     while isinstance(env, gym.Wrapper | gym.vector.VectorWrapper | gym.vector.SyncVectorEnv):
         if isinstance(env, gym.vector.SyncVectorEnv):
             env = env.envs[0]
@@ -90,9 +94,9 @@ def _unwrap(env: Any) -> tuple[Any, list[str]]:
         if type(env).__name__ not in _HARMLESS and not isinstance(
             env, gym.RewardWrapper | gym.vector.VectorRewardWrapper
         ):
-            names.append(type(env).__name__)
+            wrappers.append(env)
         env = env.env
-    return env, names
+    return env, wrappers
 
 
 def _describe_native(env: NativeTask, settings: _core.PolicySettings) -> None:

@@ -226,3 +226,14 @@ def test_a_transform_of_the_values_gives_another_batch_unless_in_place(batch):
 def test_to_torch_refuses_what_is_no_dtype_of_pytorch(batch, dtype):
     with pytest.raises(ValueError, match="dtype must be PyTorch's"):
         batch.to_torch(dtype)
+
+
+def test_the_documented_differences_from_tianshou():
+    ones = np.ones(2)
+    assert Batch(a=ones, b=[np.nan]) == Batch(a=torch.ones(2, dtype=torch.int8), b=[np.nan])
+    assert (Batch(a=ones) + [1, 2]).a.tolist() == [2, 3]  # noqa: RUF005
+    assert Batch(a=[1], b=[2]) + Batch(b=[20], a=[10]) == Batch(a=[11], b=[22])
+    assert Batch(a=[np.ones((2, 1)), np.ones((2, 2))]).a[1].shape == (2, 2)
+    assert torch.is_tensor(Batch.cat([Batch(a=ones), Batch(a=torch.ones(1))]).a)
+    with pytest.raises(ValueError, match="shape"):
+        Batch.stack([Batch(a=ones), Batch(a=ones[:1])])

@@ -111,6 +111,7 @@ def test_the_export_names_the_mesh_that_was_loaded_through_a_link(write, tmp_pat
     assert exported_size(model) == 1 and "part.obj" in model.to_mjcf()
     write("meshes/part.obj", tetrahedron(2))
     assert exported_size(model) == 1
+    assert exported_size(abreast.Model.load(tmp_path / "linked/r.xml")) == 1
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import onnx.inliner
 import onnx.reference
 from numpy.typing import NDArray
 
+from abreast._base.paths import user_path
 from abreast._policies.chains import UnsupportedError
 from abreast._structured.layout import Layout
 
@@ -83,7 +84,7 @@ class Graph:
     def __init__(
         self, path: str | os.PathLike[str], layout: Layout, actions: int, output: str | None
     ) -> None:
-        self.model = _load(path)
+        self.model = _load(user_path(path))
         graph = self.model.graph
         weights = {one.name: one for one in graph.initializer}
         self.inputs = [one for one in graph.input if one.name not in weights]
