@@ -30,7 +30,9 @@ def is_idle(wrapper: vec_env.VecEnvWrapper) -> bool:
     try:
         # A wrapper without its attributes recurses for ever, so deepcopy cannot make one itself.
         stand_in, twin = _StandIn(inner), object.__new__(type(wrapper))
-        vars(twin).update(copy.deepcopy(vars(wrapper), {id(inner): stand_in, id(wrapper): twin}))
+        members = wrapper.class_attributes
+        copies = {id(inner): stand_in, id(wrapper): twin, id(members): members}
+        vars(twin).update(copy.deepcopy(vars(wrapper), copies))
         return _passes_all_on(twin, stand_in)
     except Exception:  # The user's code may raise anything.
         return False
