@@ -16,9 +16,16 @@ namespace {
 using Folders = decltype(abreast::UrdfOptions::package_dirs);
 using Texts = std::map<std::string, std::string>;
 
-Model load(const std::filesystem::path& path, bool floating_base, bool ground, bool self_collision,
+Model load(const py::object& path, bool floating_base, bool ground, bool self_collision,
            const std::optional<Folders>& package_dirs) {
-  return Model::load(path,
+  if (py::hasattr(path, "to_xml")) {
+    if (floating_base || ground || self_collision || package_dirs)
+      throw py::value_error("the keywords of load() are for URDF, and not for an MjSpec");
+    return py::module_::import("abreast._simulation.specs").attr("load_spec")(path).cast<Model>();
+  }
+  const auto file = py::module_::import("os").attr("fspath")(path).cast<std::filesystem::path>();
+  const py::gil_scoped_release released;
+  return Model::load(file,
                      {floating_base, ground, self_collision, package_dirs.value_or(Folders{})});
 }
 
@@ -69,8 +76,9 @@ void bind_model(py::module_& module) {
   model
       .def_static("load", &load, py::arg("path"), py::kw_only(), py::arg("floating_base") = false,
                   py::arg("ground") = false, py::arg("self_collision") = false,
-                  py::arg("package_dirs") = py::none(), py::call_guard<py::gil_scoped_release>(),
-                  "Read an MJCF or URDF file. The keywords are for URDF. Raises ModelError.")
+                  py::arg("package_dirs") = py::none(),
+                  "Read an MJCF or URDF file, or a mujoco.MjSpec. The keywords are for URDF. "
+                  "Raises ModelError.")
       .def_static("from_xml_string", &from_xml_string, py::arg("xml"),
                   py::arg("assets") = py::none(), py::call_guard<py::gil_scoped_release>(),
                   "Read MJCF or URDF text. `assets` maps file names to their bytes.")

@@ -65,6 +65,28 @@ void bind_simulator(py::module_& module) {
            [](Simulator& self, const std::string& name) {
              return to_array(without_gil([&] { return self.field(name); }));
            })
+      .def("contacts",
+           [](Simulator& self) {
+             const ContactList list = without_gil([&] { return self.contacts(); });
+             return py::make_tuple(to_array(list.ncon), to_array(list.geom), to_array(list.dist),
+                                   to_array(list.pos), to_array(list.frame), to_array(list.force));
+           })
+      .def("jacobian",
+           [](Simulator& self, const Contiguous<double>& points, int body) {
+             const Jacobian found =
+                 without_gil([&] { return self.jacobian(span_of(points), body); });
+             return py::make_tuple(to_array(found.linear), to_array(found.angular));
+           })
+      .def("cast_rays",
+           [](Simulator& self, const Contiguous<double>& starts,
+              const Contiguous<double>& directions, unsigned groups, bool static_geoms,
+              int excluded_body) {
+             const RayHits hits = without_gil([&] {
+               return self.cast_rays(span_of(starts), span_of(directions),
+                                     {groups, static_geoms, excluded_body});
+             });
+             return py::make_tuple(to_array(hits.distance), to_array(hits.geom));
+           })
       .def_static("parameter_names", &Simulator::parameter_names)
       .def("parameter", [](const Simulator& self,
                            const std::string& name) { return to_array(self.parameter(name)); })

@@ -1,6 +1,6 @@
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Final
+from typing import Any, Final, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +27,9 @@ class ModelOptions:
     impratio: Final[float]
     cone: Final[int]
     integrator: Final[int]
+
+class _Spec(Protocol):
+    def to_xml(self) -> str: ...
 
 class Model:
     opt: Final[ModelOptions]
@@ -108,7 +111,7 @@ class Model:
     key_mquat: Final[NDArray[np.float64]]
     @staticmethod
     def load(
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | _Spec,
         *,
         floating_base: bool = False,
         ground: bool = False,
@@ -233,6 +236,11 @@ class Simulator:
     @property
     def num_threads(self) -> int | None: ...
     def field(self, name: str, /) -> NDArray[Any]: ...
+    def contacts(self) -> tuple[NDArray[Any], ...]: ...
+    def jacobian(self, points: ArrayLike, body: int, /) -> tuple[NDArray[Any], NDArray[Any]]: ...
+    def cast_rays(
+        self, starts: ArrayLike, directions: ArrayLike, groups: int, static: bool, body: int, /
+    ) -> tuple[NDArray[Any], NDArray[Any]]: ...
     @staticmethod
     def parameter_names() -> list[str]: ...
     def parameter(self, name: str, /) -> NDArray[np.float64]: ...

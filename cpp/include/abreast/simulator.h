@@ -43,6 +43,36 @@ struct Field {
   bool writable = false;
 };
 
+// Each environment's contacts, by MuJoCo's names. All but `ncon` have a second axis that is as long
+// as the most contacts of any environment. Unused entries are zero, and -1 in `geom`.
+struct ContactList {
+  Field ncon;
+  Field geom;   // two for each contact
+  Field dist;   // negative where they overlap
+  Field pos;    // in the world
+  Field frame;  // by rows: the normal from the first geom to the second, and two tangents
+  Field force;  // then torque, on the second geom, in that frame
+};
+
+// Each has the shape (environments, 3, nv), and is in the world's axes.
+struct Jacobian {
+  Field linear;
+  Field angular;
+};
+
+// The geoms that a ray may meet.
+struct RayFilter {
+  unsigned groups = ~0U;  // a bit for each of MJCF's groups, from 0 to 5
+  bool static_geoms = true;
+  int excluded_body = -1;
+};
+
+// Each has the shape (environments, rays), and is -1 where a ray meets nothing.
+struct RayHits {
+  Field distance;  // in lengths of the ray's direction
+  Field geom;
+};
+
 class Engine;
 
 // Copies refer to the same batch. All but step() throw std::invalid_argument for a bad argument,
@@ -63,6 +93,14 @@ class Simulator {
   //   describe the state that the last step, forward, reset or restore left. They are computed when
   //   first read, and never change afterwards.
   Field field(std::string_view name);
+
+  // These three describe the same state as the derived fields. `points` has a point in the world
+  // for each environment, which moves with the body. `starts` and `directions` have a row of any
+  // number of rays for each.
+  ContactList contacts();
+  Jacobian jacobian(std::span<const double> points, int body);
+  RayHits cast_rays(std::span<const double> starts, std::span<const double> directions,
+                    const RayFilter& filter = {});
 
   // A copy of a parameter's values in each environment. Setting one also updates the constants
   // derived from it. `values` has a row for every environment, or one row for all.

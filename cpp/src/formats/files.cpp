@@ -31,6 +31,9 @@ Search FileReader::find(const std::vector<Path>& candidates) {
     if (exists(path)) return {path, ""};
     places += (places.empty() ? "looked for " : ", ") + path.string();
   }
+  for (const Path& candidate : candidates) {
+    if (files_.contents.contains(handed_over(candidate))) return {handed_over(candidate), ""};
+  }
   return {std::nullopt, places};
 }
 
@@ -63,6 +66,9 @@ std::string FileReader::home() {
 Source FileReader::source(const Path& path) const {
   return {path.lexically_normal().lexically_relative(folder().lexically_normal()).string(), 0, ""};
 }
+
+// Relative, so no real file has it.
+Path handed_over(const Path& path) { return "<assets>" / path.filename(); }
 
 Path path_from(std::string text, const Source& source) {
   source.check_limit(text.size(), limits::kPathBytes, "bytes in a path");

@@ -55,6 +55,9 @@ class FileReader {
   std::size_t total_bytes_ = 0;
 };
 
+// Where ModelFiles keeps bytes that were handed over, which stand for any file of the same name.
+Path handed_over(const Path& path);
+
 // A path as a robot file gives it, perhaps with Windows' separators.
 Path path_from(std::string text, const Source& source);
 std::string lower_case_extension(const Path& path);

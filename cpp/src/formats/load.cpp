@@ -69,7 +69,9 @@ Model Model::from_xml_string(const std::string& xml,
   ModelFiles files{base / "<string>", {}, {}, {}};
   files.contents[files.main] = xml;
   for (const auto& [name, bytes] : assets) {
-    const Path path = (base / name).lexically_normal();
+    // As in MuJoCo, a bare name matches a file of that name in any folder.
+    const Path path =
+        Path(name).has_parent_path() ? (base / name).lexically_normal() : handed_over(name);
     files.present.insert(path);
     files.contents[path] = bytes;
   }

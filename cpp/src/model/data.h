@@ -123,7 +123,13 @@ struct Geom {
   unsigned contype = 1;
   unsigned conaffinity = 1;
   int group = 0;
+  bool visible = true;  // rays pass through a geom whose alpha is zero
+  int surface = -1;     // of a mesh that was read
 };
+
+// How many numbers of `size` define a shape. It is 0 for planes, height fields and meshes.
+int size_count(GeomType type);
+double bounding_radius(GeomType type, const Vector3& size);
 
 // A site or a camera: a frame that sensors and equalities refer to.
 struct Site {
@@ -170,6 +176,7 @@ struct Tendon {
   Softness limit_softness;
   Range actuator_force_range;
   double invweight0 = 0;  // derived
+  double length0 = 0;     // derived: at qpos0
 };
 
 // force = (gain . x) ctrl + bias . x, with x = (1, length, velocity). On a ball or free joint the
@@ -197,6 +204,7 @@ struct Equality {
   // weld also their axes.
   Pose frame1;
   Pose frame2;
+  bool closed_at_qpos0 = false;  // a connect's frame2, or a weld's frame1, was found so
   double torquescale = 1;
   std::array<double, 5> polynomial{0, 1, 0, 0, 0};  // joint and tendon
   Softness softness;
@@ -247,6 +255,7 @@ struct ModelData {
   std::vector<Site> sites;
   std::vector<Site> cameras;
   std::vector<std::shared_ptr<const ConvexMesh>> meshes;
+  std::shared_ptr<const std::vector<MeshSurface>> surfaces;
   std::vector<std::shared_ptr<const HeightField>> height_fields;
   // Explicit pairs and all that pass MuJoCo's filters, in the order in which it lists contacts.
   std::vector<ContactPair> pairs;

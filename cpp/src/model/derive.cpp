@@ -59,7 +59,12 @@ void derive_constants(ModelData& model, std::pmr::memory_resource* memory) {
       weight = (inverse.of_dof(first) + inverse.of_dof(first + 1) + inverse.of_dof(first + 2)) / 3;
     }
   }
-  for (Tendon& tendon : model.tendons) tendon.invweight0 = inverse.of_tendon(model, tendon);
+  for (Tendon& tendon : model.tendons) {
+    tendon.invweight0 = inverse.of_tendon(model, tendon);
+    tendon.length0 = 0;
+    for (const TendonTerm& term : tendon.terms)
+      tendon.length0 += term.coefficient * model.qpos0[model.joints[term.joint].qpos_address];
+  }
 }
 
 }  // namespace abreast

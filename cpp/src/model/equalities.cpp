@@ -19,6 +19,7 @@ void join_sites(Equality& equality, const ModelData& model) {
 void join_bodies(const EqualitySpec& spec, Equality& equality, const std::vector<Pose>& poses) {
   if (equality.object2 < 0) equality.object2 = 0;
   const Pose second_in_first = inverse(poses[equality.object1]) * poses[equality.object2];
+  equality.closed_at_qpos0 = !spec.both_frames_given;
   if (spec.type == EqualityType::kConnect) {
     equality.frame2.position = inverse(second_in_first) * equality.frame1.position;
   } else if (!spec.both_frames_given) {

@@ -10,29 +10,6 @@ namespace {
 
 using namespace spatial;
 
-int size_count(GeomType type) {
-  if (type == GeomType::kPlane) return 0;
-  if (type == GeomType::kSphere) return 1;
-  return type == GeomType::kCapsule || type == GeomType::kCylinder ? 2 : 3;
-}
-
-double bounding_radius(GeomType type, const Vector3& size) {
-  switch (type) {
-    case GeomType::kPlane:
-      return 0;
-    case GeomType::kSphere:
-      return size[0];
-    case GeomType::kCapsule:
-      return size[0] + size[1];
-    case GeomType::kCylinder:
-      return std::hypot(size[0], size[1]);
-    case GeomType::kEllipsoid:
-      return std::ranges::max(size);
-    default:
-      return norm(size);
-  }
-}
-
 // The least primitive whose bounding box holds the mesh's.
 Vector3 fit_to_bounds(GeomType type, const MeshShape& mesh) {
   const Vector3 half = (mesh.high - mesh.low) / 2;
@@ -83,7 +60,9 @@ class GeomShaper {
         mentions_(mentions),
         model_(model),
         mesh_names_("mesh", description.meshes),
-        meshes_(description.meshes.size()) {}
+        meshes_(description.meshes.size()),
+        has_rangefinder_(
+            std::ranges::count(description.sensors, SensorType::kRangefinder, &Sensor::type) > 0) {}
 
   void run() {
     for (HeightFieldSpec& spec : description_.height_fields) {
@@ -107,6 +86,7 @@ class GeomShaper {
     OpenMesh file;
     MeshShape shape;
     int hull_index = -1;
+    int surface_index = -1;
   };
 
   static bool has_mesh(const GeomSpec& geom) {
@@ -117,7 +97,9 @@ class GeomShaper {
   void request_mesh(const GeomSpec& geom, const BodySpec& body) {
     if (!has_mesh(geom)) return;
     if (geom.asset.empty()) geom.source.fail("a mesh geom needs the attribute \"mesh\"");
-    Mesh& mesh = meshes_[mesh_names_.find(geom.asset, geom.source)];
+    const int index = mesh_names_.find(geom.asset, geom.source);
+    Mesh& mesh = meshes_[index];
+    mesh.needed |= has_rangefinder_ && geom.visible && description_.meshes[index].missing.empty();
     const bool physical =
         geom.contype != 0 || geom.conaffinity != 0 || mentions_.has(ObjectType::kGeom, geom.name);
     const bool in_world = &body == description_.bodies.data();
@@ -144,6 +126,7 @@ class GeomShaper {
   }
 
   void read_meshes() {
+    std::vector<MeshSurface> surfaces;
     std::size_t faces = 0;
     for (std::size_t i = 0; i < meshes_.size(); ++i) {
       const MeshSpec& spec = description_.meshes[i];
@@ -153,11 +136,14 @@ class GeomShaper {
       faces += std::max(triangles.triangles.size(), triangles.vertices.size());
       spec.source.check_limit(faces, limits::kTotalMeshFaces, "faces in all meshes");
       mesh.shape = shape_mesh(std::move(triangles), spec.options, mesh.needs_hull, spec.source);
+      mesh.surface_index = static_cast<int>(surfaces.size());
+      surfaces.push_back(std::move(mesh.shape.surface));
       if (!mesh.needs_hull) continue;
       mesh.hull_index = static_cast<int>(model_.meshes.size());
       mesh.shape.hull.name = spec.name;
       model_.meshes.push_back(std::make_shared<const ConvexMesh>(std::move(mesh.shape.hull)));
     }
+    model_.surfaces = std::make_shared<const std::vector<MeshSurface>>(std::move(surfaces));
   }
 
   void shape(GeomSpec& geom) const {
@@ -166,10 +152,12 @@ class GeomShaper {
       const Mesh& mesh = meshes_[mesh_names_.find(geom.asset, geom.source)];
       if (!mesh.needed) {
         geom.size = {};
+        geom.visible = false;
         return;
       }
       place_on_mesh(geom, mesh.shape, description_.settings.fit_bounding_box);
       if (geom.type == GeomType::kMesh) geom.shape = mesh.hull_index;
+      geom.surface = mesh.surface_index;
       mass = mesh.shape.mass;
     }
     geom.bounding_radius = bounding_radius(geom.type, geom.size);
@@ -197,9 +185,33 @@ class GeomShaper {
   Names mesh_names_;
   Names field_names_{"height field"};
   std::vector<Mesh> meshes_;
+  bool has_rangefinder_;
 };
 
 }  // namespace
+
+int size_count(GeomType type) {
+  if (type < GeomType::kSphere || type == GeomType::kMesh) return 0;
+  if (type == GeomType::kSphere) return 1;
+  return type == GeomType::kCapsule || type == GeomType::kCylinder ? 2 : 3;
+}
+
+double bounding_radius(GeomType type, const Vector3& size) {
+  switch (type) {
+    case GeomType::kPlane:
+      return 0;
+    case GeomType::kSphere:
+      return size[0];
+    case GeomType::kCapsule:
+      return size[0] + size[1];
+    case GeomType::kCylinder:
+      return std::hypot(size[0], size[1]);
+    case GeomType::kEllipsoid:
+      return std::ranges::max(size);
+    default:
+      return norm(size);
+  }
+}
 
 void shape_geoms(Description& description, const Mentions& mentions, ModelData& model) {
   GeomShaper(description, mentions, model).run();

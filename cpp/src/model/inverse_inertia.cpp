@@ -72,13 +72,17 @@ std::pmr::vector<InverseInertia::Placement> InverseInertia::place(const ModelDat
     poses[i] = poses[body.parent] * body.pose;
     placements[i].dof = placements[body.parent].dof;
     if (placements[i].dof < 0) poses[i].position = {};
-    placements[i].inertial = poses[i] * body.inertial;
     for (; dof < std::ssize(dofs_) && model.joints[model.dofs[dof].joint].body == i; ++dof) {
       const Joint& joint = model.joints[model.dofs[dof].joint];
+      if (joint.type == JointType::kBall && dof == joint.dof_address)
+        poses[i] = spatial::after_joint(model, joint, poses[i], model.qpos0);
+      if (joint.type == JointType::kFree && dof == joint.dof_address)
+        poses[i].rotation = spatial::after_joint(model, joint, {}, model.qpos0).rotation;
       dofs_[dof].parent = model.dofs[dof].parent;
       dofs_[dof].motion = motion_of(joint, dof - joint.dof_address, poses[i]);
       placements[i].dof = dof;
     }
+    placements[i].inertial = poses[i] * body.inertial;
   }
   return placements;
 }

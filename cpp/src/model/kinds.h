@@ -51,6 +51,7 @@ enum class SensorType {
   kSubtreeAngMom,
   kContact,
   kClock,
+  kRangefinder,
 };
 
 // What a contact sensor reports of each contact, as bits, in the order of its output.

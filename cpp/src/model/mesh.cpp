@@ -151,6 +151,8 @@ MeshShape shape_mesh(TriangleMesh mesh, const MeshOptions& options, bool with_hu
       shape.high[i] = std::max(shape.high[i], vertex[i]);
     }
   }
+  shape.surface.triangles = mesh.triangles.empty() ? hull : mesh.triangles;
+  std::ranges::transform(mesh.vertices, std::back_inserter(shape.surface.vertices), rounded);
   if (with_hull) {
     shape.hull = keep_used_vertices(mesh.vertices, std::move(hull));
     shape.hull.file_normals = std::move(file_normals);

@@ -34,6 +34,7 @@ struct MeshShape {
   Vector3 low{};  // corners of the bounding box, in that frame
   Vector3 high{};
   ConvexMesh hull;  // in that frame; empty unless asked for
+  MeshSurface surface;
 };
 
 MeshShape shape_mesh(TriangleMesh mesh, const MeshOptions& options, bool with_hull,

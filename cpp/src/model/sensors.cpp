@@ -24,6 +24,7 @@ std::size_t output_size(const Sensor& sensor) {
     case kJointLimitVel:
     case kJointLimitFrc:
     case kClock:
+    case kRangefinder:
       return 1;
     case kBallQuat:
     case kFrameQuat:

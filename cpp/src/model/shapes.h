@@ -22,6 +22,12 @@ struct ConvexMesh {
   bool mirrored = false;  // by its scale, which swapped each triangle's last two corners
 };
 
+// All of a mesh's triangles, in the same frame. Only rays meet them.
+struct MeshSurface {
+  std::vector<Vector3> vertices;
+  std::vector<std::array<int, 3>> triangles;
+};
+
 struct HeightField {
   std::string name;
   int rows = 0;                  // along y

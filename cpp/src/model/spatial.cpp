@@ -128,4 +128,27 @@ std::vector<Pose> world_poses(const ModelData& model) {
   return poses;
 }
 
+Pose after_joint(const ModelData& model, const Joint& joint, const Pose& before,
+                 std::span<const double> qpos) {
+  const double* q = &qpos[joint.qpos_address];
+  const auto unit = [](const Quaternion& given) {
+    return norm(given) < kTiny ? kNoRotation : normalized(given);
+  };
+  if (joint.type == JointType::kFree) return {{q[0], q[1], q[2]}, unit({q[3], q[4], q[5], q[6]})};
+  const double travel = *q - model.qpos0[joint.qpos_address];
+  if (joint.type == JointType::kSlide) return {before * (joint.axis * travel), before.rotation};
+  const Quaternion turn = joint.type == JointType::kBall ? unit({q[0], q[1], q[2], q[3]})
+                                                         : about_axis(joint.axis, travel);
+  return before * Pose{joint.anchor - rotate(turn, joint.anchor), turn};
+}
+
+Pose pose_at(const ModelData& model, int body, std::span<const double> qpos) {
+  if (body == 0) return {};
+  const Body& own = model.bodies[body];
+  Pose pose = pose_at(model, own.parent, qpos) * own.pose;
+  for (int i = 0; i < own.joint_count; ++i)
+    pose = after_joint(model, model.joints[own.first_joint + i], pose, qpos);
+  return pose;
+}
+
 }  // namespace abreast::spatial

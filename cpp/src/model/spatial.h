@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "model/data.h"
 
@@ -69,5 +70,12 @@ inline Matrix3 symmetric_matrix(const std::array<double, 6>& m) {
 
 // Each body's frame in the world at qpos0.
 std::vector<Pose> world_poses(const ModelData& model);
+
+// The frame of a joint's body once the joint has moved to its place in `qpos`. Both are in the
+// world.
+Pose after_joint(const ModelData& model, const Joint& joint, const Pose& before,
+                 std::span<const double> qpos);
+// One body's frame in the world.
+Pose pose_at(const ModelData& model, int body, std::span<const double> qpos);
 
 }  // namespace abreast::spatial

@@ -3,9 +3,9 @@ add_subdirectory(narrow)
 abreast_add_module(physics
   SOURCES
     batch_state.cpp engine.cpp parameter_kinds.cpp parameter_store.cpp simulator.cpp snapshot.cpp
-    parameter_drafts.cpp readout_table.cpp
+    parameter_drafts.cpp queries.cpp rays.cpp readout_table.cpp
     plan/constraints.cpp plan/contacts.cpp plan/folding.cpp plan/forces.cpp plan/planner.cpp
-    plan/tree.cpp
+    plan/reshaping.cpp plan/tree.cpp
   USES model narrow simd threads)
 if(ABREAST_SIMD_TARGETS MATCHES "avx")
   set(narrow narrowfma)

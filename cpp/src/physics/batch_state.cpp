@@ -42,8 +42,10 @@ std::size_t BatchState::bytes_per_env(const Plan& plan) {
   return total;
 }
 
-BatchState::BatchState(const ModelData& model, const Plan& plan, int num_envs)
+BatchState::BatchState(const ModelData& model, const Plan& plan, const ParameterStore& parameters,
+                       int num_envs)
     : model_(model),
+      parameters_(parameters),
       fingerprint_(fingerprint(model)),
       num_envs_(num_envs),
       columns_(describe(plan, num_envs)) {
@@ -103,13 +105,23 @@ void BatchState::clear(Index index, int env) const noexcept {
   if (columns_[index].in_use) std::memset(row(index, env), 0, columns_[index].row_bytes);
 }
 
+void BatchState::follow_parameters(int env) const noexcept {
+  if (const double* qpos0 = parameters_.row("qpos0", env))
+    std::copy_n(qpos0, model_.nq, row(kQpos, env));
+  const double* positions = model_.nmocap > 0 ? parameters_.row("body_pos", env) : nullptr;
+  for (std::size_t i = 0; positions != nullptr && i < model_.bodies.size(); ++i) {
+    if (const int mocap = model_.bodies[i].mocap; mocap >= 0)
+      std::copy_n(positions + 3 * i, 3, row(kMocapPos, env) + 3 * mocap);
+  }
+}
+
 void BatchState::reset(int env, const Keyframe* keyframe) const noexcept {
   for (int index = 0; index < kCount; ++index) clear(static_cast<Index>(index), env);
   const bool keyed = keyframe != nullptr;
   std::ranges::copy(keyed ? keyframe->qpos : model_.qpos0, row(kQpos, env));
   std::ranges::copy(keyed ? keyframe->mocap_pos : mocap_pos0_, row(kMocapPos, env));
   std::ranges::copy(keyed ? keyframe->mocap_quat : mocap_quat0_, row(kMocapQuat, env));
-  if (!keyed) return;
+  if (!keyed) return follow_parameters(env);
   std::ranges::copy(keyframe->qvel, row(kQvel, env));
   std::ranges::copy(keyframe->ctrl, row(kCtrl, env));
   *row(kTime, env) = keyframe->time;

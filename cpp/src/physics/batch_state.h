@@ -7,6 +7,7 @@
 #include "abreast/simulator.h"
 #include "model/data.h"
 #include "physics/kernel.h"
+#include "physics/parameter_store.h"
 #include "physics/snapshot.h"
 
 namespace abreast {
@@ -29,7 +30,8 @@ class BatchState {
   };
 
   static std::size_t bytes_per_env(const Plan& plan);
-  BatchState(const ModelData& model, const Plan& plan, int num_envs);
+  BatchState(const ModelData& model, const Plan& plan, const ParameterStore& parameters,
+             int num_envs);
 
   template <class T = double>
   T* row(Index index, int env) const {
@@ -50,7 +52,7 @@ class BatchState {
   BatchArrays kept() const { return arrays(true); }
   void keep(int first, int end) const noexcept;
 
-  // To a keyframe, or to qpos0 if it is null.
+  // To a keyframe, or to the environment's qpos0 if it is null.
   void reset(int env, const Keyframe* keyframe) const noexcept;
   void clear(Index index, int env) const noexcept;
 
@@ -70,9 +72,12 @@ class BatchState {
 
   static std::array<Column, kCount> describe(const Plan& plan, std::size_t num_envs);
   BatchArrays arrays(bool kept) const;
+  // Starts an environment from its own qpos0 and body_pos, if it has them.
+  void follow_parameters(int env) const noexcept;
   std::size_t bytes(const Column& column) const { return column.row_bytes * num_envs_; }
 
   const ModelData& model_;
+  const ParameterStore& parameters_;
   std::uint64_t fingerprint_;
   int num_envs_;
   std::array<Column, kCount> columns_;

@@ -127,8 +127,8 @@ Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_b
           checked_num_envs(options.num_envs, BatchState::bytes_per_env(plan()) + extra_bytes)),
       pool_(worker_count(options.num_threads, (num_envs_ + lanes() - 1) / lanes())),
       cuts_(cut_into_chunks(num_envs_, lanes(), workers())),
-      state_(model_.data(), plan(), num_envs_),
       parameters_(model_.data(), plan(), num_envs_),
+      state_(model_.data(), plan(), parameters_, num_envs_),
       // A pessimistic guess, until there is a measurement.
       seconds_per_step_(1e-6 * (num_envs_ + lanes()) * (plan().nv + 1)) {
   workspaces_ = make_workspaces(kernel_);
@@ -166,6 +166,11 @@ void Engine::prepare_drafts(const std::function<void(ModelData&)>& example) {
 
 void Engine::follow_parameters() {
   if (parameters_.is_set("dof_frictionloss")) planner_.use_all_frictions();
+  if (planner_.vary_shape(parameters_.varying())) {
+    // The workspaces remember which pairs were too far apart to matter.
+    workspaces_ = make_workspaces(kernel_);
+    wide_workspaces_ = &wide_kernel_ == &kernel_ ? workspaces_ : make_workspaces(wide_kernel_);
+  }
   forget_derived();
   ++edits_;
 }
@@ -287,22 +292,25 @@ void Engine::accept_state() noexcept {
   ++edits_;
 }
 
+void Engine::compute(Readout readout, double* rows, std::size_t stride) noexcept {
+  begin_round(state_.kept(), nullptr);
+  share_out([&](int worker, int first, int end) {
+    for_each_block(first, end, wide_kernel_.lanes, [&](Block block) {
+      Readouts readouts{};
+      readouts.rows[readout] = rows + block.envs[0] * stride;
+      readouts.stride[readout] = stride;
+      wide_kernel_.forward(wide_workspaces_[worker].get(), arrays_, block, readouts);
+    });
+  });
+}
+
 Field Engine::derived(Readout readout) {
   const std::size_t size = readout_size(plan(), readout);
   std::shared_ptr<std::byte>& data = derived_[readout];
   if (!derived_is_current_[readout]) {
     // The old values stay as they are for whoever still holds them.
     if (data.use_count() != 1) data = allocate_aligned(num_envs_ * size * sizeof(double));
-
-    begin_round(state_.kept(), nullptr);
-    share_out([&](int worker, int first, int end) {
-      for_each_block(first, end, wide_kernel_.lanes, [&](Block block) {
-        Readouts readouts{};
-        readouts.rows[readout] = reinterpret_cast<double*>(data.get()) + block.envs[0] * size;
-        readouts.stride[readout] = size;
-        wide_kernel_.forward(wide_workspaces_[worker].get(), arrays_, block, readouts);
-      });
-    });
+    compute(readout, reinterpret_cast<double*>(data.get()), size);
     derived_is_current_[readout] = true;
   }
   Field field{data, Field::Type::kFloat64, readout_shape(plan(), readout), false};

@@ -133,6 +133,9 @@ class Engine {
   // Of the kept state, computed on first use. Always in float64: a stiff constraint would turn
   // float32's rounding of positions into visible noise in the force and acceleration sensors.
   Field derived(Readout readout);
+  // The same, computed now, into rows that lie `stride` numbers apart.
+  void compute(Readout readout, double* rows, std::size_t stride) noexcept;
+  const RayScene& ray_scene() { return planner_.ray_scene(); }
 
   void save(Snapshot& snapshot) const;
   void load(const Snapshot& snapshot);
@@ -156,8 +159,8 @@ class Engine {
   int num_envs_;
   ThreadPool pool_;
   std::vector<int> cuts_;  // each job has the environments between two of these
-  BatchState state_;
   ParameterStore parameters_;
+  BatchState state_;
   Workspaces workspaces_;
   Workspaces wide_workspaces_;  // the same ones, if the engine is in float64
   std::array<std::shared_ptr<std::byte>, kReadoutCount> derived_;

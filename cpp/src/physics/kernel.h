@@ -56,6 +56,7 @@ enum Readout : int {
   kGeomXmat,
   kCinert,
   kCvel,
+  kCdof,
   kTendonLength,
   kTendonVelocity,
   kActuatorForce,
@@ -64,8 +65,13 @@ enum Readout : int {
   kQfrcConstraint,
   kCfrcExt,
   kSensorData,
+  kContactCount,
+  kContacts,  // as many as fit in the stride
   kReadoutCount,
 };
+
+// The numbers of a contact: two geoms, the distance, the position, the frame and the wrench.
+inline constexpr int kContactWidth = 2 + 1 + 3 + 9 + 6;
 
 struct Probe;
 

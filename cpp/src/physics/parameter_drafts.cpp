@@ -1,11 +1,11 @@
 // Gives one environment new parameters in the middle of a step, where nothing may allocate.
 #include <algorithm>
+#include <cmath>
 #include <memory_resource>
 #include <utility>
 
 #include "base/memory.h"
 #include "physics/parameter_store.h"
-#include "physics/plan/folding.h"
 
 namespace abreast {
 namespace {
@@ -23,8 +23,8 @@ void write_places(const ParameterKind::Places& places, const double* row) {
 
 }  // namespace
 
-ParameterStore::Draft::Draft(const ModelData& original, std::size_t numbers)
-    : model(original), folded(numbers), scratch(derive_constants_bytes(original)) {
+ParameterStore::Draft::Draft(const ModelData& original, std::vector<double> numbers)
+    : model(original), folded(std::move(numbers)), scratch(derive_constants_bytes(original)) {
   for (const ParameterKind& kind : parameter_kinds()) {
     places.push_back(kind.places(model));
     altered.push_back(false);
@@ -33,20 +33,34 @@ ParameterStore::Draft::Draft(const ModelData& original, std::size_t numbers)
 }
 
 void ParameterStore::prepare_drafts(int workers, const std::function<void(ModelData&)>& example) {
-  for (int i = 0; i < workers; ++i) drafts_.emplace_back(model_, nominal_.size());
-  Draft trial(model_, nominal_.size());
+  for (int i = 0; i < workers; ++i) drafts_.emplace_back(model_, nominal_);
+  Draft trial(model_, nominal_);
   example(trial.model);
   for (std::size_t kind = 0; kind < trial.places.size(); ++kind) {
     std::vector<double> row(trial.rows[kind].size());
     read_places(trial.places[kind], row.data());
-    if (row != trial.rows[kind]) redrawn_.push_back(kind);
+    if (row == trial.rows[kind]) continue;
+    redrawn_.push_back(kind);
+    reshaped_ = reshaped_ || parameter_kinds()[kind].reshapes;
   }
   name_redrawn(named_);
 
   derive_constants(trial.model);
-  fold_parameters(trial.model, plan_, trial.folded.data());
+  fold(trial.model, trial.folded);
+  const std::vector<double> first = trial.folded;
+  // Changes that are all alike can cancel in a turned frame, so a second trial makes them unlike.
+  for (const std::size_t kind : redrawn_) {
+    for (std::size_t i = 0; i < trial.places[kind].size(); ++i) {
+      if (double* place = trial.places[kind][i]; place != nullptr)
+        *place =
+            std::lerp(trial.rows[kind][i], *place, 1 / std::sqrt(2.0 + static_cast<double>(i)));
+    }
+  }
+  derive_constants(trial.model);
+  fold(trial.model, trial.folded);
   for (std::size_t i = 0; i < nominal_.size(); ++i) {
-    if (trial.folded[i] != nominal_[i]) varying_.push_back(static_cast<int>(i));
+    if (first[i] != nominal_[i] || trial.folded[i] != nominal_[i])
+      varying_.push_back(static_cast<int>(i));
   }
   for (std::size_t env = 0; env < num_envs_; ++env) {
     for (const int i : varying_) varying_values_.push_back(nominal_[i]);
@@ -94,7 +108,7 @@ void ParameterStore::adopt_draft(int worker, std::size_t env) noexcept {
   }
   std::pmr::monotonic_buffer_resource scratch(draft.scratch.data(), draft.scratch.size());
   derive_constants(draft.model, &scratch);
-  fold_parameters(draft.model, plan_, draft.folded.data());
+  fold(draft.model, draft.folded);
   std::size_t next = env * varying_.size();
   for (const int i : varying_) {
     varying_values_[next] = draft.folded[i];

@@ -60,6 +60,12 @@ Places gravity(ModelData& model) {
   return places;
 }
 
+Places qpos0(ModelData& model) {
+  Places places;
+  for (double& value : model.qpos0) add(places, value);
+  return places;
+}
+
 constexpr ParameterKind kKinds[] = {
     {"body_mass", 0, false, true, each<&ModelData::bodies, &Body::mass>},
     {"body_ipos", 3, true, true, each<&ModelData::bodies, &Body::inertial>},
@@ -73,6 +79,9 @@ constexpr ParameterKind kKinds[] = {
     {"actuator_gainprm", kActuatorWidth, true, false, actuator_terms<&Actuator::gain>},
     {"actuator_biasprm", kActuatorWidth, true, false, actuator_terms<&Actuator::bias>},
     {"gravity", 0, true, false, gravity},
+    {"geom_size", 3, false, false, each<&ModelData::geoms, &Geom::size>, true},
+    {"body_pos", 3, true, true, each<&ModelData::bodies, &Body::pose>, true},
+    {"qpos0", 0, true, true, qpos0, true},
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ struct ParameterKind {
   bool signed_values;
   bool inertial;  // derive_constants() depends on it
   Places (*places)(ModelData& model);
+  bool reshapes = false;  // fold_shape() depends on it
 };
 
 std::span<const ParameterKind> parameter_kinds();

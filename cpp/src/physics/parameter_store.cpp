@@ -36,6 +36,16 @@ void write_row(const ParameterKind& kind, const ParameterKind::Places& places, c
   }
 }
 
+void check_sizes(const ModelData& model, const ModelData& original, std::size_t env) {
+  for (std::size_t i = 0; i < model.geoms.size(); ++i) {
+    for (int axis = 0; axis < size_count(model.geoms[i].type); ++axis) {
+      if (model.geoms[i].size[axis] > 0 || original.geoms[i].size[axis] == 0) continue;
+      throw std::invalid_argument("geom_size[" + std::to_string(i) + ", " + std::to_string(axis) +
+                                  "] of environment " + std::to_string(env) + " must be positive");
+    }
+  }
+}
+
 std::string section_name(std::string_view parameter) {
   return "parameter " + std::string(parameter);
 }
@@ -44,7 +54,19 @@ std::string section_name(std::string_view parameter) {
 
 ParameterStore::ParameterStore(const ModelData& model, const Plan& plan, int num_envs)
     : model_(model), plan_(plan), num_envs_(num_envs), nominal_(plan.parameters.size) {
+  fold_shape(model, model, plan, nominal_.data());
   fold_parameters(model, plan, nominal_.data());
+}
+
+void ParameterStore::fold(const ModelData& model, std::vector<double>& numbers) const {
+  if (reshaped_) fold_shape(model, model_, plan_, numbers.data());
+  fold_parameters(model, plan_, numbers.data());
+}
+
+const double* ParameterStore::row(std::string_view name, std::size_t env) const noexcept {
+  const auto set = named_.find(name);
+  if (set == named_.end()) return nullptr;
+  return set->second.data() + env * (set->second.size() / num_envs_);
 }
 
 std::vector<std::string> ParameterStore::names() {
@@ -101,6 +123,7 @@ void ParameterStore::adopt(Named named, std::span<const bool> mask) {
   for (const auto& entry : named) {
     places.push_back(parameter_kind(entry.first).places(changed));
     inertial = inertial || parameter_kind(entry.first).inertial;
+    reshaped_ = reshaped_ || parameter_kind(entry.first).reshapes;
   }
 
   // A column of values for each number that varies; most never do.
@@ -111,7 +134,7 @@ void ParameterStore::adopt(Named named, std::span<const bool> mask) {
       column.push_back(varying_values_[env * varying_.size() + i]);
     }
   }
-  std::vector<double> folded(nominal_.size());
+  std::vector<double> folded = nominal_;
   for (std::size_t env = 0; env < num_envs_; ++env) {
     if (!mask.empty() && !mask[env]) continue;
     auto kind_places = places.begin();
@@ -119,8 +142,9 @@ void ParameterStore::adopt(Named named, std::span<const bool> mask) {
       write_row(parameter_kind(name), *kind_places, rows.data() + env * kind_places->size(), env);
       ++kind_places;
     }
+    if (reshaped_) check_sizes(changed, model_, env);
     if (inertial) derive_constants(changed);
-    fold_parameters(changed, plan_, folded.data());
+    fold(changed, folded);
     for (std::size_t i = 0; i < folded.size(); ++i) {
       if (columns[i].empty() && folded[i] != nominal_[i]) columns[i].assign(num_envs_, nominal_[i]);
       if (!columns[i].empty()) columns[i][env] = folded[i];

@@ -26,6 +26,11 @@ class ParameterStore {
   Field get(std::string_view name) const;
   bool is_set(const std::string& name) const { return named_.contains(name); }
 
+  // An environment's values, or null if all environments have the model's.
+  const double* row(std::string_view name, std::size_t env) const noexcept;
+  // The indices, in order, of the kernel's numbers that differ between environments.
+  std::span<const int> varying() const { return varying_; }
+
   // Throws std::invalid_argument, and then changes nothing.
   void set(std::string_view name, std::span<const double> values, std::span<const bool> mask);
 
@@ -51,7 +56,7 @@ class ParameterStore {
   using Named = std::map<std::string, std::vector<double>, std::less<>>;
 
   struct Draft {
-    Draft(const ModelData& original, std::size_t numbers);
+    Draft(const ModelData& original, std::vector<double> numbers);
     ModelData model;
     std::vector<ParameterKind::Places> places;  // in `model`, by kind
     std::vector<std::vector<double>> rows;      // of the original, by kind
@@ -60,6 +65,7 @@ class ParameterStore {
     std::vector<std::byte> scratch;
   };
 
+  void fold(const ModelData& model, std::vector<double>& numbers) const;
   // Gives each redrawn kind its rows, if it has none.
   void name_redrawn(Named& named) const;
   // Takes `named` as the new values, which differ from the old only in the environments of `mask`.
@@ -70,6 +76,7 @@ class ParameterStore {
   std::size_t num_envs_;
   std::vector<double> nominal_;
   Named named_;
+  bool reshaped_ = false;  // some kind that reshapes has been set or redrawn
   // It only ever grows: a workspace keeps whatever the last block left in these numbers.
   std::vector<int> varying_;
   std::vector<double> varying_values_;

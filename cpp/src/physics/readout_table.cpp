@@ -6,7 +6,7 @@ namespace {
 
 struct Entry {
   Readout readout;
-  std::string_view name;      // empty: only the built-in tasks read it
+  std::string_view name;      // empty: only the library itself reads it
   int (*count)(const Plan&);  // the first axis
   std::size_t width;          // the second, or 0 if there is none
 };
@@ -31,6 +31,7 @@ constexpr Entry kEntries[] = {
     {kGeomXmat, "geom_xmat", geoms, 9},
     {kCinert, "cinert", bodies, 10},
     {kCvel, "cvel", bodies, 6},
+    {kCdof, "cdof", dofs, 6},
     {kTendonLength, "ten_length", tendons, 0},
     {kTendonVelocity, "ten_velocity", tendons, 0},
     {kActuatorForce, "actuator_force", actuators, 0},
@@ -39,6 +40,8 @@ constexpr Entry kEntries[] = {
     {kQfrcConstraint, "qfrc_constraint", dofs, 0},
     {kCfrcExt, "cfrc_ext", bodies, 6},
     {kSensorData, "sensordata", [](const Plan& plan) { return plan.nsensordata; }, 0},
+    {kContactCount, "", [](const Plan&) { return 1; }, 0},
+    {kContacts, "", [](const Plan& plan) { return plan.max_contacts; }, kContactWidth},
 };
 static_assert(std::size(kEntries) == kReadoutCount &&
               std::ranges::is_sorted(kEntries, {}, &Entry::readout));

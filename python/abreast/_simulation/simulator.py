@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from abreast import _core
 from abreast._base import arguments
+
+Floats = NDArray[np.float64]
+
+
+class Contacts(NamedTuple):
+    """Each environment's contacts, padded to the longest list with zeros, and -1 in `geom`."""
+
+    geom: NDArray[np.int32]
+    dist: Floats
+    pos: Floats
+    frame: Floats
+    force: Floats
 
 
 class _Live:
@@ -94,6 +106,7 @@ class Simulator:
     subtree_com = _Derived()
     cinert = _Derived()
     cvel = _Derived()
+    cdof = _Derived()
     ten_length = _Derived()
     ten_velocity = _Derived()
     actuator_force = _Derived()
@@ -127,6 +140,56 @@ class Simulator:
     @property
     def num_envs(self) -> int:
         return self._native.num_envs
+
+    @property
+    def ncon(self) -> NDArray[np.int32]:
+        return self._native.contacts()[0]
+
+    @property
+    def contact(self) -> Contacts:
+        """MuJoCo's `geom`, `dist`, `pos` and `frame`, and `force` as from `mj_contactForce`."""
+        return Contacts(*self._native.contacts()[1:])
+
+    def jac(self, point: ArrayLike, body: int | str) -> tuple[Floats, Floats]:
+        """`jacp` and `jacr`, each `(num_envs, 3, nv)`, of a point in the world on a body."""
+        shape = (self.num_envs, 3)
+        points = np.broadcast_to(arguments.real_array("point", point, shape, (3,)), shape)
+        return self._native.jacobian(points, self.model.body(body).id)
+
+    def jac_body(self, body: int | str) -> tuple[Floats, Floats]:
+        """`jac` of a body's origin."""
+        return self.jac(self.xpos[:, self.model.body(body).id], body)
+
+    def jac_site(self, site: int | str) -> tuple[Floats, Floats]:
+        """`jac` of a site."""
+        found = self.model.site(site)
+        return self.jac(self.site_xpos[:, found.id], found.bodyid[0])
+
+    def ray(
+        self,
+        pnt: ArrayLike,
+        vec: ArrayLike,
+        geomgroup: ArrayLike | None = None,
+        flg_static: bool = True,
+        bodyexclude: int | str = -1,
+    ) -> tuple[Floats, NDArray[np.int32]]:
+        """How far each ray `pnt + x * vec` goes, and the geom that it meets, as from `mj_ray`.
+
+        `pnt` and `vec` broadcast to `(num_envs, ..., 3)`. Both results are -1 for a miss.
+        """
+        starts, ways = np.broadcast_arrays(*np.atleast_2d(pnt, vec))
+        if starts.shape[-1] != 3 or len(starts) not in (1, self.num_envs):
+            raise ValueError(f"rays must have shape ({self.num_envs}, ..., 3), not {starts.shape}")
+        shape = (self.num_envs, *starts.shape[1:])
+        groups = np.ones(6) if geomgroup is None else geomgroup
+        distance, geom = self._native.cast_rays(
+            np.broadcast_to(arguments.real_array("pnt", starts, starts.shape), shape),
+            np.broadcast_to(arguments.real_array("vec", ways, ways.shape), shape),
+            int((arguments.real_array("geomgroup", groups, (6,)) != 0) @ 2 ** np.arange(6)),
+            bool(flg_static),
+            -1 if bodyexclude == -1 else self.model.body(bodyexclude).id,
+        )
+        return distance.reshape(shape[:-1]), geom.reshape(shape[:-1])
 
     @property
     def params(self) -> Mapping[str, NDArray[np.float64]]:

@@ -111,3 +111,40 @@ def test_derived_fields_are_mujocos(path):
             assert ours.shape == theirs.shape
             assert relative_error(ours[None], theirs[None]) < 1e-8, name
     assert not rollouts.convex.all()
+
+
+CORNER = "v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+PART = """<mujoco><compiler meshdir="meshes"/><asset><mesh file="corner.obj"/></asset><worldbody>
+  <body name="part" euler="10 20 30"><joint name="hinge" range="-10 20"/>
+  <geom type="mesh" mesh="corner"/></body></worldbody></mujoco>"""
+
+
+def assert_same_robot(ours, theirs):
+    for name in ("body_pos", "body_quat", "body_mass", "geom_pos", "geom_quat", "jnt_range"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-9, 1e-12)
+
+
+@pytest.mark.parametrize("name", ["corner.obj", "meshes/corner.obj"])
+def test_text_and_specs_take_their_files_from_assets(name):
+    assets = {name: CORNER.encode()}
+    theirs = mujoco.MjModel.from_xml_string(PART, assets)
+    ours = abreast.Model.from_xml_string(PART, assets)
+    for model in (ours, pickle.loads(pickle.dumps(ours))):
+        assert_same_robot(model, theirs)
+    assert_same_robot(ours, mujoco.MjModel.from_xml_string(ours.to_mjcf()))
+    assert_same_robot(abreast.Model.load(mujoco.MjSpec.from_string(PART, assets=assets)), theirs)
+
+
+def test_a_composed_spec_loads_with_all_its_digits_and_files(tmp_path):
+    (tmp_path / "meshes").mkdir()
+    (tmp_path / "meshes" / "corner.obj").write_text(CORNER)
+    (tmp_path / "part.xml").write_text(PART)
+    spec = mujoco.MjSpec.from_string(ARM)
+    part = mujoco.MjSpec.from_file(str(tmp_path / "part.xml"))
+    spec.attach(part, prefix="left/", frame=spec.body("arm").add_frame(pos=[1 / 3, 0, 0]))
+    model = abreast.Model.load(spec)
+    assert_same_robot(model, spec.compile())
+    assert model.joint("left/hinge").id == 2
+    assert "0.333333 " in spec.to_xml()  # MuJoCo's own setting is as it was.
+    with pytest.raises(ValueError, match="for URDF"):
+        abreast.Model.load(spec, ground=True)

@@ -1,7 +1,9 @@
 // <worldbody>: bodies and frames, with their joints, geoms, sites and cameras.
 #include <algorithm>
+#include <set>
 
 #include "formats/mjcf/context.h"
+#include "formats/text.h"
 #include "model/limits.h"
 #include "model/spatial.h"
 
@@ -162,10 +164,24 @@ Inertial read_inertial(const MjcfContext& context, const Attributes& attributes,
   return inertial;
 }
 
+// Colours are only drawn, so a malformed one is no error.
+bool is_transparent(const Attributes& attributes) {
+  const std::string text = attributes.text("rgba");
+  std::string_view rest = text;
+  for (int channel = 0; channel < 3; ++channel) take_word(rest);
+  const std::string_view alpha = take_word(rest);
+  return !alpha.empty() && alpha.find_first_not_of("0.") == std::string_view::npos;
+}
+
 class TreeReader {
  public:
   TreeReader(const MjcfContext& context, std::vector<BodySpec>& bodies)
-      : context_(context), bodies_(bodies) {}
+      : context_(context), bodies_(bodies) {
+    for (const XmlElement* asset : context.entries("asset")) {
+      if (asset->name == "material" && is_transparent(context.with_defaults(*asset, "material")))
+        transparent_materials_.insert(Attributes(*asset).text("name"));
+    }
+  }
 
   void read(const XmlElement& element, const Scope& scope) {
     if (element.name != "body" && element.name != "frame") return read_part(element, scope);
@@ -215,6 +231,9 @@ class TreeReader {
     if (tag == "geom") {
       element.source.check_limit(++geoms_, limits::kGeoms, "geoms");
       body.geoms.push_back(read_geom(context_, attributes, scope));
+      const std::string material = attributes.text("material");
+      body.geoms.back().visible = material.empty() ? !is_transparent(attributes)
+                                                   : !transparent_materials_.contains(material);
     }
     if (tag == "site") body.sites.push_back(read_site(context_, attributes, scope));
     if (tag == "camera") body.cameras.push_back(read_camera(context_, attributes, scope));
@@ -228,6 +247,7 @@ class TreeReader {
 
   const MjcfContext& context_;
   std::vector<BodySpec>& bodies_;
+  std::set<std::string> transparent_materials_;
   std::size_t geoms_ = 0;
 };
 

@@ -120,6 +120,7 @@ constexpr Rule kRules[] = {
     {"sensor", "subtreecom subtreelinvel subtreeangmom", SENSOR "body"},
     {"sensor", "contact", SENSOR "geom1 geom2 body1 body2 subtree1 subtree2 site data num reduce"},
     {"sensor", "clock", SENSOR},
+    {"sensor", "rangefinder", SENSOR "site camera data"},
 
     {"extension worldbody body frame geom mesh actuator sensor", "plugin", "", "plugins"},
     {"worldbody body frame deformable equality", "flex flexcomp flexstrain flexvert", "", "flexes"},
@@ -129,7 +130,7 @@ constexpr Rule kRules[] = {
     {"tendon", "spatial", "", "spatial tendons"},
     {"actuator", kRefusedActuatorTags, "", "this kind of actuator"},
     {"sensor",
-     "camprojection rangefinder tendonlimitpos tendonlimitvel tendonlimitfrc insidesite distance "
+     "camprojection tendonlimitpos tendonlimitvel tendonlimitfrc insidesite distance "
      "normal fromto e_potential e_kinetic tactile user",
      "", "this kind of sensor"},
 };

@@ -21,6 +21,6 @@ constexpr std::string_view kSensorTags =
     "tendonvel actuatorpos actuatorvel actuatorfrc jointactuatorfrc tendonactuatorfrc ballquat "
     "ballangvel jointlimitpos jointlimitvel jointlimitfrc framepos framequat framexaxis frameyaxis "
     "framezaxis framelinvel frameangvel framelinacc frameangacc subtreecom subtreelinvel "
-    "subtreeangmom contact clock";
+    "subtreeangmom contact clock rangefinder";
 
 }  // namespace abreast

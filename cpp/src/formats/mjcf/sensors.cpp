@@ -67,6 +67,11 @@ SensorSpec read_sensor(const Attributes& attributes) {
   sensor.cutoff = attributes.non_negative("cutoff", 0);
   attributes.refuse_unless_zero("delay", "delays in a robot file");
   attributes.refuse_unless_zero("interval", "sampling intervals in a robot file");
+  if (tag == "rangefinder") {
+    if (attributes.has("camera")) attributes.refuse("camera", "a rangefinder on a camera");
+    if (attributes.text("data", "dist") != "dist")
+      attributes.refuse("data", "a rangefinder that gives more than the distance");
+  }
   if (tag == "contact") {
     read_contact_sensor(attributes, sensor);
   } else if (tag.starts_with("frame")) {

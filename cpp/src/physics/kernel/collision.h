@@ -17,6 +17,7 @@ inline void place_fixed_geom(Workspace& w, const PlanGeom& geom, GeomState& at) 
   at.center = at.axis * narrow((position[0].wide - w.origin.x) * geom.axis[0].wide +
                                (position[1].wide - w.origin.y) * geom.axis[1].wide +
                                (position[2].wide - w.origin.z) * geom.axis[2].wide);
+  if (w.plan->shifted) at.center += vec3(w.parameters.body_shifts[geom.body].offset);
 }
 
 inline void place_geoms(Workspace& w) {
@@ -28,7 +29,7 @@ inline void place_geoms(Workspace& w) {
       place_fixed_geom(w, geom, w.geoms[i]);
       continue;
     }
-    w.geoms[i] = {point_of(w, link, vec3(geom.frame.position)),
+    w.geoms[i] = {point_of(w, link, local_position(w, geom.frame)),
                   w.frames[link].rotation * vec3(geom.axis)};
   }
 }
@@ -42,8 +43,9 @@ inline bool list_is_stale(const Workspace& w) {
     if (geom.type <= GeomType::kHeightField) continue;
     const Vec3 shift = w.geoms[i].center - w.listed_geoms[i].center;
     const Vec3 swing = w.geoms[i].axis - w.listed_geoms[i].axis;
+    const Real half_length = w.parameters.geoms[geom.index].half_length;
     // (a + b)^2 is at most 2 a^2 + 2 b^2. A NaN counts as far.
-    stayed &= dot(shift, shift) + dot(swing, swing) * square(geom.half_length) < room;
+    stayed &= dot(shift, shift) + dot(swing, swing) * square(half_length) < room;
   }
   return any(~stayed);
 }
@@ -55,7 +57,7 @@ inline void list_nearby_pairs(Workspace& w) {
   for (int i = 0; i < plan.culls.size; ++i) {
     const PlanCull& cull = plan.culls[i];
     const Vec3 between = w.geoms[cull.geom2].center - w.geoms[cull.geom1].center;
-    bool near = cull.flat;
+    bool near = cull.flat || cull.always;
     if (!near && any(dot(between, between) <= cull.loose_reach)) {
       const Encounter e = encounter(w, i);
       const NearestPoints nearest = nearest_points(e);
@@ -84,7 +86,7 @@ inline int cull_pairs(Workspace& w) {
 ABREAST_INLINE void collide_plane(const Encounter& e) {
   switch (e.geom2.type) {
     case GeomType::kSphere:
-      return touch_plane(e, 0, e.at2.center, e.geom2.radius);
+      return touch_plane(e, 0, e.at2.center, e.shape2.radius);
     case GeomType::kCapsule:
       return collide_plane_capsule(e);
     case GeomType::kEllipsoid:

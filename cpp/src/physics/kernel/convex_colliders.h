@@ -7,10 +7,11 @@
 namespace ABREAST_LANES {
 
 // How far a geom reaches from its centre along a unit direction; for a mesh, an upper bound.
-inline Real extent(const PlanGeom& geom, const Mat3& axes, const Vec3& along) {
+inline Real extent(GeomType type, const GeomParameters<Real>& shape, const Mat3& axes,
+                   const Vec3& along) {
   const Vec3 local = into(axes, along);
-  const Vec3 size = vec3(geom.size);
-  switch (geom.type) {
+  const Vec3 size = vec3(shape.size);
+  switch (type) {
     case GeomType::kSphere:
       return size.x;
     case GeomType::kCapsule:
@@ -33,7 +34,8 @@ inline Mask unseparated(const Encounter& e, Mask near, const Mat3& axes1, const 
   const Vec3 between = e.at2.center - e.at1.center;
   const auto try_axis = [&](const Vec3& axis) {
     if (!any(near)) return;
-    const Real reach = extent(e.geom1, axes1, axis) + extent(e.geom2, axes2, axis);
+    const Real reach =
+        extent(e.geom1.type, e.shape1, axes1, axis) + extent(e.geom2.type, e.shape2, axes2, axis);
     near &= abs(dot(between, axis)) <= reach + e.pair.range + kCullSlack;
   };
   const auto try_faces = [&](GeomType type, const Mat3& axes) {
@@ -47,12 +49,15 @@ inline Mask unseparated(const Encounter& e, Mask near, const Mat3& axes1, const 
   return near;
 }
 
-inline GeomFrame frame_in_lane(const Vec3& center, const Mat3& axes, int lane) {
+inline GeomFrame frame_in_lane(const Vec3& center, const Mat3& axes,
+                               const GeomParameters<Real>& shape, bool resized, int lane) {
   const auto at = [lane](const Real& value) -> double { return value.lanes[lane]; };
   return {{at(center.x), at(center.y), at(center.z)},
           {{at(axes.x.x), at(axes.y.x), at(axes.z.x)},
            {at(axes.x.y), at(axes.y.y), at(axes.z.y)},
-           {at(axes.x.z), at(axes.y.z), at(axes.z.z)}}};
+           {at(axes.x.z), at(axes.y.z), at(axes.z.z)}},
+          resized,
+          {at(shape.size[0]), at(shape.size[1]), at(shape.size[2])}};
 }
 
 inline void set_lane(Vec3& vector, int lane, const double* values) {
@@ -74,8 +79,10 @@ inline void collide_lane_by_lane(const Encounter& e, Mask near, const Mat3& axes
   for (int lane = 0; lane < kLanes; ++lane) {
     if (!holds(near, lane) || lane >= e.w.lane_count) continue;
     const int count =
-        collide(*e.w.plan->shapes, e.geom1.index, frame_in_lane(e.at1.center, axes1, lane),
-                e.geom2.index, frame_in_lane(e.at2.center, axes2, lane), e.pair.range.wide, points);
+        collide(*e.w.plan->shapes, e.geom1.index,
+                frame_in_lane(e.at1.center, axes1, e.shape1, e.geom1.resized, lane), e.geom2.index,
+                frame_in_lane(e.at2.center, axes2, e.shape2, e.geom2.resized, lane),
+                e.pair.range.wide, points);
     counts.lanes[lane] = count;
     for (; most < count; ++most) found[most] = {0, {}, {0, 0, 1}};
     for (int i = 0; i < count; ++i) {
@@ -103,9 +110,9 @@ inline void collide_convex(const Encounter& e) {
 // geom1 is a plane or a height field. Its `radius` is its greatest height.
 inline void collide_with_ground(const Encounter& e) {
   const Mat3 axes2 = rotation_of(e.w, e.geom2.frame);
-  const Real lowest =
-      dot(e.at1.axis, e.at2.center - e.at1.center) - extent(e.geom2, axes2, e.at1.axis);
-  const Mask near = lowest <= Real(e.geom1.radius) + e.pair.range + kCullSlack;
+  const Real lowest = dot(e.at1.axis, e.at2.center - e.at1.center) -
+                      extent(e.geom2.type, e.shape2, axes2, e.at1.axis);
+  const Mask near = lowest <= e.shape1.radius + e.pair.range + kCullSlack;
   if (any(near)) collide_lane_by_lane(e, near, rotation_of(e.w, e.geom1.frame), axes2);
 }
 

@@ -16,17 +16,17 @@ inline Real* add_equality_row(Workspace& w, const PlanSoftness& law, const Respo
 
 // The first sum follows a polynomial of the second, which may have no terms.
 inline void add_polynomial_equality(Workspace& w, const PlanEquality& equality) {
-  const Real x = length_of(w, equality.sum[1]) - equality.sum0[1];
+  const EqualityParameters<Real>& numbers = w.parameters.equalities[equality.index];
+  const Real x = length_of(w, equality.sum[1]) - numbers.rest[1];
   Real value = equality.polynomial[4];
   Real slope = 0;
   for (int power = 3; power >= 0; --power) {
     slope = slope * x + value;
     value = value * x + equality.polynomial[power];
   }
-  const Real error = length_of(w, equality.sum[0]) - equality.sum0[0] - value;
+  const Real error = length_of(w, equality.sum[0]) - numbers.rest[0] - value;
   const Real velocity = rate_of(equality.sum[0], w.qvel) - slope * rate_of(equality.sum[1], w.qvel);
-  const Response response =
-      respond(equality.softness, abs(error), w.parameters.equalities[equality.index].invweight);
+  const Response response = respond(equality.softness, abs(error), numbers.invweight);
   Real* jacobian = add_equality_row(w, equality.softness, response, error, velocity, 0);
   spread(equality.sum[0], 1, jacobian);
   spread(equality.sum[1], -slope, jacobian);
@@ -43,7 +43,11 @@ struct Tie {
 // The angular error is the vector part of conj(q2) q1, scaled.
 inline void tie_orientations(const Workspace& w, const PlanEquality& equality, const Motion* drift,
                              Tie& tie) {
-  const Quat first = orientation_of(w, equality.frame[0]);
+  Quat first = orientation_of(w, equality.frame[0]);
+  if (w.plan->shifted) {
+    const Real* turn = w.parameters.tie_shifts[equality.index].turn;
+    first = first * Quat{turn[0] + 1, vec3(turn + 1)};
+  }
   const Quat second = conjugate(orientation_of(w, equality.frame[1]));
   const Real scale = equality.torquescale;
   store(tie.error + 3, (second * first).v * scale);
@@ -69,6 +73,10 @@ inline Tie tie_frames(const Workspace& w, const PlanEquality& equality) {
   Motion drift[2];
   for (int side = 0; side < 2; ++side) {
     tie.point[side] = position_of(w, equality.frame[side]);
+    if (w.plan->shifted) {
+      tie.point[side] += w.frames[equality.frame[side].link].rotation *
+                         vec3(w.parameters.tie_shifts[equality.index].offset[side]);
+    }
     drift[side] = drift_at(w, equality.frame[side].link, tie.point[side]);
   }
   tie.size = equality.type == EqualityType::kWeld ? 6 : 3;

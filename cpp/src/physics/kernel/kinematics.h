@@ -11,9 +11,18 @@ ABREAST_INLINE Vec3 from_origin(const Workspace& w, const WideVec3& point) {
   return {narrow(point.x - w.origin.x), narrow(point.y - w.origin.y), narrow(point.z - w.origin.z)};
 }
 
-ABREAST_INLINE Real hinge_angle(const Workspace& w, const PlanLink& link) {
-  return link.winds ? unwind(w.wide_qpos[link.qpos] - link.reference.wide)
-                    : w.qpos[link.qpos] - link.reference;
+// How far a hinge or a slide is from qpos0.
+ABREAST_INLINE Real travel(const Workspace& w, int i) {
+  const PlanLink& link = w.plan->links[i];
+  const Real planned = link.winds ? unwind(w.wide_qpos[link.qpos] - link.reference.wide)
+                                  : w.qpos[link.qpos] - link.reference;
+  return w.plan->shifted ? planned - w.parameters.link_shifts[i].reference : planned;
+}
+
+// In the parent's frame.
+ABREAST_INLINE Vec3 anchor_offset(const Workspace& w, int i) {
+  const Vec3 planned = vec3(w.plan->links[i].offset);
+  return w.plan->shifted ? planned + vec3(w.parameters.link_shifts[i].offset) : planned;
 }
 
 // Places the links that only slide relative to the world, in double precision, and measures
@@ -26,9 +35,15 @@ inline void place_roots(Workspace& w) {
     WideVec3 anchor{parent.x + link.offset[0].wide, parent.y + link.offset[1].wide,
                     parent.z + link.offset[2].wide};
     if (link.kind == LinkKind::kShift) {
-      const Wide travel = w.wide_qpos[link.qpos] - link.reference.wide;
-      anchor = {anchor.x + travel * link.axis[0].wide, anchor.y + travel * link.axis[1].wide,
-                anchor.z + travel * link.axis[2].wide};
+      const Wide slid = w.wide_qpos[link.qpos] - link.reference.wide;
+      anchor = {anchor.x + slid * link.axis[0].wide, anchor.y + slid * link.axis[1].wide,
+                anchor.z + slid * link.axis[2].wide};
+    }
+    if (plan.shifted) {
+      // A link that turns has no `axis`, so its reference moves nothing here.
+      const LinkShift<Real>& shift = w.parameters.link_shifts[i];
+      const Vec3 moved = vec3(shift.offset) - vec3(link.axis) * shift.reference;
+      anchor = {anchor.x + widen(moved.x), anchor.y + widen(moved.y), anchor.z + widen(moved.z)};
     }
     w.anchors[i] = anchor;
   }
@@ -55,7 +70,7 @@ ABREAST_INLINE void follow_parent(Workspace& w, int i, const Vec3& slide, Motion
   velocity = parent.velocity;
   drift = parent.drift;
   if (link.displaced) {
-    Vec3 offset = parent.rotation * vec3(link.offset);
+    Vec3 offset = parent.rotation * anchor_offset(w, i);
     if (link.kind == LinkKind::kSlide) offset += slide;
     w.links[i].offset = offset;
     w.frames[i].position = parent.position + offset;
@@ -117,7 +132,7 @@ inline void move_slide(Workspace& w, int i) {
   frame.rotation = w.frames[link.parent].rotation;
   const Vec3 axis = frame.rotation * vec3(link.axis);
   w.links[i].axis = axis;
-  follow_parent(w, i, axis * (w.qpos[link.qpos] - link.reference), frame.velocity, frame.drift);
+  follow_parent(w, i, axis * travel(w, i), frame.velocity, frame.drift);
   const Vec3 speed = axis * w.qvel[i];
   frame.velocity.linear += speed;
   frame.drift.linear = add_cross(frame.drift.linear, frame.velocity.angular, speed + speed);
@@ -146,8 +161,7 @@ template <class Hinge>
 ABREAST_INLINE void move_links_with(Workspace& w, Hinge hinge) {
   // In a loop of their own, the sines overlap instead of each holding up its link.
   for (int i = 0; i < w.plan->nv; ++i) {
-    const PlanLink& link = w.plan->links[i];
-    if (link.kind == LinkKind::kHinge) w.hinge_turns[i] = sincos(hinge_angle(w, link));
+    if (w.plan->links[i].kind == LinkKind::kHinge) w.hinge_turns[i] = sincos(travel(w, i));
   }
   place_roots(w);
   for (int i = 0; i < w.plan->nv; ++i) {
@@ -186,7 +200,7 @@ inline void orient_links(Workspace& w) {
     const PlanLink& link = plan.links[i];
     Quat orientation = w.orientations[link.parent];
     if (link.kind == LinkKind::kHinge || link.kind == LinkKind::kBall) {
-      const SinCos half = sincos(hinge_angle(w, link) * 0.5);
+      const SinCos half = sincos(travel(w, i) * 0.5);
       const Quat joint = link.kind == LinkKind::kHinge ? Quat{half.cos, {0, 0, half.sin}}
                                                        : normalized(quat(w.qpos + link.qpos));
       orientation = orientation * quat(link.turn_quat) * joint;
@@ -201,10 +215,16 @@ ABREAST_INLINE Vec3 point_of(const Workspace& w, int link, const Vec3& local) {
   const Mat3& r = frame.rotation;
   return frame.position + r.x * local.x + r.y * local.y + r.z * local.z;
 }
+ABREAST_INLINE Vec3 local_position(const Workspace& w, const PlanFrame& frame) {
+  const Vec3 planned = vec3(frame.position);
+  return w.plan->shifted ? planned + vec3(w.parameters.body_shifts[frame.body].offset) : planned;
+}
 inline Vec3 position_of(const Workspace& w, const PlanFrame& frame) {
-  if (frame.link != w.plan->world) return point_of(w, frame.link, vec3(frame.position));
-  return {narrow(frame.position[0].wide - w.origin.x), narrow(frame.position[1].wide - w.origin.y),
-          narrow(frame.position[2].wide - w.origin.z)};
+  if (frame.link != w.plan->world) return point_of(w, frame.link, local_position(w, frame));
+  const Vec3 planned{narrow(frame.position[0].wide - w.origin.x),
+                     narrow(frame.position[1].wide - w.origin.y),
+                     narrow(frame.position[2].wide - w.origin.z)};
+  return w.plan->shifted ? planned + vec3(w.parameters.body_shifts[frame.body].offset) : planned;
 }
 inline Mat3 rotation_of(const Workspace& w, const PlanFrame& frame) {
   return w.frames[frame.link].rotation * mat3(frame.rotation);

@@ -49,7 +49,7 @@ ABREAST_INLINE void move_hinge_in_plane(Workspace& w, int i) {
   Vec3 velocity = parent.velocity.linear;
   Vec3 drift = parent.drift.linear;
   if (joint.displaced) {
-    const Vec3 offset = parent.rotation * vec3(joint.offset);
+    const Vec3 offset = parent.rotation * anchor_offset(w, i);
     link.offset = offset;
     frame.position = parent.position + offset;
     P::u(velocity) -= spin * P::v(offset);

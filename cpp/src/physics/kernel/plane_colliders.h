@@ -32,7 +32,7 @@ inline void touch_plane(const Encounter& e, int which, const Vec3& point, Real r
 ABREAST_INLINE void collide_plane_capsule(const Encounter& e) {
   const Vec3& normal = e.at1.axis;
   const Vec3& axis = e.at2.axis;
-  const Real half = e.geom2.half_length;
+  const Real half = e.shape2.half_length;
   const Real height = height_over_plane(e, e.at2.center);
   const Real tilt = dot(normal, axis);
   const auto tangent = [&] {
@@ -43,16 +43,16 @@ ABREAST_INLINE void collide_plane_capsule(const Encounter& e) {
     const Vec3 unit = along * (1 / length);
     return any(upright) ? select(upright, rotation_of(e.w, e.geom1.frame).x, unit) : unit;
   };
-  touch_plane(e, 0, e.at2.center + axis * half, height + tilt * half, e.geom2.radius, ~Mask{},
+  touch_plane(e, 0, e.at2.center + axis * half, height + tilt * half, e.shape2.radius, ~Mask{},
               tangent);
-  touch_plane(e, 1, e.at2.center - axis * half, height - tilt * half, e.geom2.radius, ~Mask{},
+  touch_plane(e, 1, e.at2.center - axis * half, height - tilt * half, e.shape2.radius, ~Mask{},
               tangent);
 }
 
 // The corners that lie lower than the centre.
 inline void collide_plane_box(const Encounter& e) {
   const Mat3 axes = rotation_of(e.w, e.geom2.frame);
-  const Vec3 size = vec3(e.geom2.size);
+  const Vec3 size = vec3(e.shape2.size);
   const Vec3 slope = each_times(into(axes, e.at1.axis), size);
   const Real height = height_over_plane(e, e.at2.center);
   for (int corner = 0; corner < 8; ++corner) {
@@ -67,13 +67,13 @@ inline void collide_plane_box(const Encounter& e) {
 // The lowest point of each rim, and two more that make a triangle with it on the lower face.
 inline void collide_plane_cylinder(const Encounter& e) {
   const Vec3& normal = e.at1.axis;
-  const Real radius = e.geom2.size[0];
+  const Real radius = e.shape2.size[0];
   const Vec3 down = select(dot(normal, e.at2.axis) > 0, -e.at2.axis, e.at2.axis);
   const Vec3 lowest = direction(cross(down, cross(down, normal)), rotation_of(e.w, e.geom2.frame).x,
                                 kSingle ? 1e-7 : kTiny);
-  const Vec3 face = e.at2.center + down * e.geom2.size[1];
+  const Vec3 face = e.at2.center + down * e.shape2.size[1];
   touch_plane(e, 0, face + lowest * radius);
-  touch_plane(e, 1, e.at2.center - down * e.geom2.size[1] + lowest * radius);
+  touch_plane(e, 1, e.at2.center - down * e.shape2.size[1] + lowest * radius);
   constexpr double kSine60 = 0.86602540378443864676;
   const Vec3 side = cross(lowest, down) * (radius * kSine60);
   touch_plane(e, 2, face - lowest * (radius * 0.5) + side);
@@ -82,7 +82,7 @@ inline void collide_plane_cylinder(const Encounter& e) {
 
 inline void collide_plane_ellipsoid(const Encounter& e) {
   const Mat3 axes = rotation_of(e.w, e.geom2.frame);
-  const Vec3 size = vec3(e.geom2.size);
+  const Vec3 size = vec3(e.shape2.size);
   const Vec3 stretched = each_times(into(axes, e.at1.axis), size);
   touch_plane(e, 0, e.at2.center - axes * each_times(stretched * (1 / norm(stretched)), size));
 }

@@ -96,6 +96,46 @@ inline void write_constraint_forces(Workspace& w, Writer& writer) {
   writer.put(qfrc, nv);
 }
 
+inline void write_dof_motions(const Workspace& w, Writer& cdof) {
+  // A body's links are those after the previous body's, up to its own.
+  int dof = 0;
+  for (const PlanBody& body : w.plan->bodies) {
+    for (; dof <= body.frame.link && body.frame.link < w.plan->nv; ++dof) {
+      const Motion motion = unit_motion(w, dof, w.bodies[body.root].subtree_center);
+      cdof.put(motion.angular, motion.linear);
+    }
+  }
+}
+
+inline Real count_contacts(const Workspace& w) {
+  Real count = 0;
+  for (int i = 0; i < w.touch_count; ++i) count += select(w.touches[i].seen, 1, 0);
+  return count;
+}
+
+// Each lane lists only its own touches. See kContactWidth.
+inline void write_contacts(Workspace& w, double* rows, std::size_t stride) {
+  std::size_t used[kLanes] = {};
+  for (int i = 0; i < w.touch_count; ++i) {
+    const Touch& touch = w.touches[i];
+    const Encounter e = encounter(w, touch.pair);
+    const Wrench wrench = select(touch.pushing, touch.wrench, {});
+    Real values[kContactWidth] = {static_cast<double>(e.geom1.index),
+                                  static_cast<double>(e.geom2.index), touch.distance};
+    store(values + 3, touch.position - w.frames[w.plan->world].position);
+    store(values + 6, touch.normal);
+    store(values + 9, touch.tangent);
+    store(values + 12, cross(touch.normal, touch.tangent));
+    store(values + 15, wrench.force);
+    store(values + 18, wrench.torque);
+    for (int lane = 0; lane < w.lane_count; ++lane) {
+      if (!holds(touch.seen, lane) || used[lane] + kContactWidth > stride) continue;
+      scatter_lane(values, lane, rows + w.readout_rows[lane] * stride + used[lane], kContactWidth);
+      used[lane] += kContactWidth;
+    }
+  }
+}
+
 inline void write_frames(const Workspace& w, const Table<PlanFrame>& frames, Writer positions,
                          Writer rotations) {
   for (int i = 0; positions && i < frames.size; ++i)
@@ -139,11 +179,11 @@ inline void write_readouts(Workspace& w, const Readouts& readouts) {
   };
   const bool sensors = wanted(kSensorData) && plan.sensors.size > 0;
   const bool wrenches = sensors || wanted(kCfrcExt);
-  const bool bodies =
-      wrenches || wanted(kCinert) || wanted(kCvel) || wanted(kCenterOfMass) || wanted(kSubtreeCom);
+  const bool bodies = wrenches || wanted(kCinert) || wanted(kCvel) || wanted(kCenterOfMass) ||
+                      wanted(kSubtreeCom) || wanted(kCdof);
   if (sensors || wanted(kXquat)) orient_links(w);
   if (bodies) place_bodies(w);
-  if (wrenches || wanted(kQfrcConstraint)) unpack_contact_forces(w);
+  if (wrenches || wanted(kQfrcConstraint) || wanted(kContacts)) unpack_contact_forces(w);
   if (wrenches) sum_external_wrenches(w);
   if (sensors) read_sensors(w);
 
@@ -154,6 +194,9 @@ inline void write_readouts(Workspace& w, const Readouts& readouts) {
   for (int i = 0; (cinert || cvel || cfrc_ext) && i < plan.bodies.size; ++i)
     write_body(w, i, cinert, cvel, cfrc_ext);
   if (Writer writer(w, readouts, kQfrcConstraint); writer) write_constraint_forces(w, writer);
+  if (Writer cdof(w, readouts, kCdof); cdof) write_dof_motions(w, cdof);
+  if (wanted(kContactCount)) Writer(w, readouts, kContactCount).put(widen(count_contacts(w)));
+  if (wanted(kContacts)) write_contacts(w, readouts.rows[kContacts], readouts.stride[kContacts]);
   copy(kTendonLength, w.tendon_length, plan.tendons.size);
   copy(kTendonVelocity, w.tendon_velocity, plan.tendons.size);
   copy(kActuatorForce, w.actuator_force, plan.nu);

@@ -6,8 +6,9 @@
 namespace ABREAST_LANES {
 
 // The point of a geom's core segment that is nearest to `point`.
-ABREAST_INLINE Vec3 nearest_on_core(const PlanGeom& geom, const GeomState& at, const Vec3& point) {
-  const Real half = geom.half_length;
+ABREAST_INLINE Vec3 nearest_on_core(const GeomParameters<Real>& shape, const GeomState& at,
+                                    const Vec3& point) {
+  const Real half = shape.half_length;
   return at.center + at.axis * clamp(dot(at.axis, point - at.center), -half, half);
 }
 
@@ -20,8 +21,8 @@ ABREAST_INLINE NearestPoints nearest_points(const Encounter& e) {
   const Vec3 across = cross(e.at1.axis, e.at2.axis);
   const Real skew = dot(across, across);
   const Vec3 between = e.at2.center - e.at1.center;
-  const Real half1 = e.geom1.half_length;
-  const Real half2 = e.geom2.half_length;
+  const Real half1 = e.shape1.half_length;
+  const Real half2 = e.shape2.half_length;
   const Real cosine = dot(e.at1.axis, e.at2.axis);
   const Real unbounded = dot(cross(between, e.at2.axis), across) / max(skew, 1e-30);
   const Real along2 =
@@ -34,7 +35,7 @@ ABREAST_INLINE Mask balls_in_range(const Encounter& e, const Vec3& center1, cons
                                    double extra = 0) {
   const Vec3 between = center2 - center1;
   return dot(between, between) <=
-         square(e.geom1.radius.wide + e.geom2.radius.wide + e.pair.range.wide + extra);
+         square(e.shape1.radius + e.shape2.radius + (e.pair.range.wide + extra));
 }
 
 inline void touch_balls(const Encounter& e, int which, Mask seen, const Vec3& center1,
@@ -47,8 +48,8 @@ inline void touch_balls(const Encounter& e, int which, Mask seen, const Vec3& ce
     const Vec3 z2 = rotation_of(e.w, e.geom2.frame).z;
     normal = select(crossed, direction(cross(z1, z2), {1, 0, 0}), normal);
   }
-  const Real distance = apart - e.geom1.radius - e.geom2.radius;
-  add_touch(e, which, seen, distance, center1 + normal * (e.geom1.radius + distance * 0.5), normal,
+  const Real distance = apart - e.shape1.radius - e.shape2.radius;
+  add_touch(e, which, seen, distance, center1 + normal * (e.shape1.radius + distance * 0.5), normal,
             default_tangent(normal));
 }
 
@@ -56,7 +57,7 @@ inline void touch_balls(const Encounter& e, int which, Mask seen, const Vec3& ce
 ABREAST_INLINE void collide_sphere_round(const Encounter& e) {
   const Vec3 nearest = e.geom2.type == GeomType::kSphere
                            ? e.at2.center
-                           : nearest_on_core(e.geom2, e.at2, e.at1.center);
+                           : nearest_on_core(e.shape2, e.at2, e.at1.center);
   const Mask seen = balls_in_range(e, e.at1.center, nearest);
   if (any(seen)) touch_balls(e, 0, seen, e.at1.center, nearest);
 }
@@ -66,11 +67,11 @@ inline void collide_parallel_capsules(const Encounter& e, Mask parallel) {
   Real found = 0;
   for (int end = 0; end < 4; ++end) {
     const bool first = end < 2;
-    const PlanGeom& geom = first ? e.geom1 : e.geom2;
+    const Real half = (first ? e.shape1 : e.shape2).half_length;
     const GeomState& at = first ? e.at1 : e.at2;
-    const Vec3 tip = at.center + at.axis * (Real(geom.half_length) * (end % 2 == 0 ? 1 : -1));
-    const Vec3 on1 = first ? tip : nearest_on_core(e.geom1, e.at1, tip);
-    const Vec3 on2 = first ? nearest_on_core(e.geom2, e.at2, tip) : tip;
+    const Vec3 tip = at.center + at.axis * (half * (end % 2 == 0 ? 1 : -1));
+    const Vec3 on1 = first ? tip : nearest_on_core(e.shape1, e.at1, tip);
+    const Vec3 on2 = first ? nearest_on_core(e.shape2, e.at2, tip) : tip;
     const Mask seen = parallel & (found < 2) & balls_in_range(e, on1, on2);
     if (any(seen)) touch_balls(e, 1 + end, seen, on1, on2);
     found += select(seen, 1, 0);

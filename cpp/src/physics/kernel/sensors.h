@@ -2,6 +2,7 @@
 #pragma once
 
 #include "physics/kernel/contact_sensors.h"
+#include "physics/kernel/rangefinders.h"
 
 namespace ABREAST_LANES {
 
@@ -108,6 +109,8 @@ inline Real sense_scalar(Workspace& w, const PlanSensor& sensor) {
       }
       return total;
     }
+    case SensorType::kRangefinder:
+      return sense_range(w, sensor.object);
     case SensorType::kClock:
       return narrow(w.time);
     default:

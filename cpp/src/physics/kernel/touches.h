@@ -14,6 +14,8 @@ struct Encounter {
   const PlanGeom& geom2;
   const GeomState& at1;
   const GeomState& at2;
+  const GeomParameters<Real>& shape1;
+  const GeomParameters<Real>& shape2;
 };
 
 ABREAST_INLINE Encounter encounter(Workspace& w, int index) {
@@ -25,7 +27,9 @@ ABREAST_INLINE Encounter encounter(Workspace& w, int index) {
           plan.geoms[cull.geom1],
           plan.geoms[cull.geom2],
           w.geoms[cull.geom1],
-          w.geoms[cull.geom2]};
+          w.geoms[cull.geom2],
+          w.parameters.geoms[plan.geoms[cull.geom1].index],
+          w.parameters.geoms[plan.geoms[cull.geom2].index]};
 }
 
 // The first tangent of a contact, as MuJoCo chooses it. A pyramid's edges follow the tangents.

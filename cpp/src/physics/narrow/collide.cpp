@@ -85,8 +85,8 @@ int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept {
 
 int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom2,
             const GeomFrame& frame2, double margin, ContactPoint* contacts) noexcept {
-  const Shape& first = shapes[geom1].shape;
-  const Shape& second = shapes[geom2].shape;
+  const Shape first = frame1.resized ? shapes.resized(geom1, frame1.size) : shapes[geom1].shape;
+  const Shape second = frame2.resized ? shapes.resized(geom2, frame2.size) : shapes[geom2].shape;
   const Method method = method_for(shapes[geom1], shapes[geom2]);
 
   // Each pair is worked out in the frame of one of its geoms.

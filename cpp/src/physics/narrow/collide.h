@@ -8,6 +8,8 @@ namespace abreast {
 struct GeomFrame {
   double position[3];
   double rotation[3][3];
+  bool resized = false;  // a primitive has this `size`, and not the model's
+  double size[3] = {};
 };
 
 struct ContactPoint {

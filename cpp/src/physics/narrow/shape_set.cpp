@@ -23,9 +23,10 @@ std::shared_ptr<const Hull> make_hull(const ConvexMesh& mesh) {
                                       mesh.mirrored);
 }
 
-Shape make_shape(const Geom& geom, const narrow::Topology& box_topology, const Hull* hull) {
-  const auto [a, b, c] = geom.size;
-  switch (geom.type) {
+Shape make_shape(GeomType type, const Vector3& size, const narrow::Topology& box_topology,
+                 const Hull* hull) {
+  const auto [a, b, c] = size;
+  switch (type) {
     case GeomType::kSphere:
       return {.core = Core::kPoint, .radius = a};
     case GeomType::kCapsule:
@@ -65,9 +66,17 @@ ShapeSet::ShapeSet(const ModelData& model)
       if (!hulls[geom.shape]) hulls[geom.shape] = make_hull(*model.meshes[geom.shape]);
       entry.hull = hulls[geom.shape];
     }
-    entry.shape = make_shape(geom, *box_topology_, entry.hull.get());
+    entry.shape = make_shape(geom.type, geom.size, *box_topology_, entry.hull.get());
     entry.shape.bounding_radius = geom.bounding_radius;
   }
+}
+
+Shape ShapeSet::resized(int geom, const double* size) const {
+  const GeomType type = entries_[geom].type;
+  const Vector3 sizes{size[0], size[1], size[2]};
+  Shape shape = make_shape(type, sizes, *box_topology_, nullptr);
+  shape.bounding_radius = bounding_radius(type, sizes);
+  return shape;
 }
 
 }  // namespace abreast

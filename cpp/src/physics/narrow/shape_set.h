@@ -29,6 +29,9 @@ class ShapeSet {
 
   const Entry& operator[](int geom) const { return entries_[geom]; }
 
+  // The shape of a primitive that has another size.
+  narrow::Shape resized(int geom, const double* size) const;
+
   // Whether a general convex pair may give more than one contact: MJCF's `multiccd` flag.
   bool patches() const { return patches_; }
 

@@ -114,11 +114,6 @@ void Planner::plan_equalities() {
       } else if (object >= 0) {
         planned.sum[side] =
             equality.type == EqualityType::kJoint ? joint_sum(object) : tendons_[object].sum;
-        double at_rest = 0;
-        for (const PlanTerm& term : planned.sum[side].terms) {
-          at_rest += term.coefficient.wide * model_.qpos0[term.qpos];
-        }
-        planned.sum0[side] = at_rest;
       }
     }
   }

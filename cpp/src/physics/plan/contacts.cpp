@@ -4,6 +4,7 @@
 #include <map>
 
 #include "physics/kernel.h"
+#include "physics/plan/folding.h"
 #include "physics/plan/planner.h"
 
 namespace abreast {
@@ -41,28 +42,12 @@ double skin_for(const ModelData& model) {
 int Planner::plan_geom(int index) {
   if (geom_entries_[index] >= 0) return geom_entries_[index];
   const Geom& geom = model_.geoms[index];
-  const Vector3& size = geom.size;
   PlanGeom& planned = geoms_.emplace_back();
   planned.type = geom.type;
   planned.index = index;
   planned.body = geom.body;
   planned.frame = frame_on(geom.body, geom.pose);
-  assign(planned.size, size);
-
-  int axis = 2;
-  if (geom.type == GeomType::kHeightField) {
-    planned.radius = model_.height_fields[geom.shape]->size[2];
-  } else if (geom.type == GeomType::kSphere) {
-    planned.radius = size[0];
-  } else if (geom.type == GeomType::kCapsule || geom.type == GeomType::kCylinder) {
-    planned.radius = size[0];
-    planned.half_length = size[1];
-  } else if (geom.type != GeomType::kPlane) {
-    axis = static_cast<int>(std::ranges::max_element(size) - size.begin());
-    planned.radius = std::hypot(size[(axis + 1) % 3], size[(axis + 2) % 3]);
-    planned.half_length = size[axis];
-  }
-  std::copy_n(planned.frame.rotation + 3 * axis, 3, planned.axis);
+  std::copy_n(planned.frame.rotation + 3 * long_axis(geom), 3, planned.axis);
   return geom_entries_[index] = static_cast<int>(geoms_.size()) - 1;
 }
 
@@ -106,10 +91,13 @@ void Planner::plan_pairs() {
     const double range = pair.margin + pair.gap;
     const bool flat = geom1.type <= GeomType::kHeightField;
     // The slack keeps rounding from culling a pair that touches.
-    const double reach = (flat ? geom1.radius.wide : model_.geoms[pair.geom1].bounding_radius) +
-                         model_.geoms[pair.geom2].bounding_radius + range + 1e-5;
-    culls_.push_back(
-        {entry1, entry2, flat, flat ? reach : reach * reach, std::pow(reach + plan_.skin.wide, 2)});
+    const Geom& source1 = model_.geoms[pair.geom1];
+    const double reach1 = geom1.type == GeomType::kHeightField
+                              ? model_.height_fields[source1.shape]->size[2]
+                              : source1.bounding_radius;
+    const double reach = reach1 + model_.geoms[pair.geom2].bounding_radius + range + 1e-5;
+    culls_.push_back({entry1, entry2, flat, false, flat ? reach : reach * reach,
+                      std::pow(reach + plan_.skin.wide, 2)});
 
     PlanPair& planned = pairs_.emplace_back();
     const int keys = contact_keys(shapes_, geom1, geom2);

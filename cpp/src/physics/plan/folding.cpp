@@ -12,9 +12,9 @@ namespace {
 // The row and column of each entry of a symmetric matrix, in the kernel's order.
 constexpr int kEntries[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
 
-BodyParameters<double> fold_body(const Body& body, const PlanBody& planned) {
+BodyParameters<double> fold_body(const Body& body, const PlanBody& planned, const double* shift) {
   BodyParameters<double> folded{body.mass, {}, {}, body.invweight0[0]};
-  for (int i = 0; i < 3; ++i) folded.center[i] = planned.frame.position[i].wide;
+  for (int i = 0; i < 3; ++i) folded.center[i] = planned.frame.position[i].wide + shift[i];
   for (int axis = 0; axis < 3; ++axis) {
     const Constant* principal = planned.principal.rotation + 3 * axis;
     for (int i = 0; i < 3; ++i) {
@@ -65,12 +65,15 @@ DragParameters<double> fold_drag(const Body& body, const Options& options) {
 
 EqualityParameters<double> fold_equality(const ModelData& model, const Equality& equality) {
   EqualityParameters<double> folded{};
-  for (const int object : {equality.object1, equality.object2}) {
+  for (int side = 0; side < 2; ++side) {
+    const int object = side == 0 ? equality.object1 : equality.object2;
     if (object < 0) continue;
     if (equality.type == EqualityType::kJoint) {
       folded.invweight += model.dofs[model.joints[object].dof_address].invweight0;
+      folded.rest[side] = model.qpos0[model.joints[object].qpos_address];
     } else if (equality.type == EqualityType::kTendon) {
       folded.invweight += model.tendons[object].invweight0;
+      folded.rest[side] = model.tendons[object].length0;
     } else {
       folded.invweight += model.bodies[object].invweight0[0];
       folded.angular_invweight += model.bodies[object].invweight0[1];
@@ -93,7 +96,7 @@ void fold_links(const ModelData& model, const Plan& plan, const Parameters<doubl
                     dof.invweight0};
   }
   for (int i = 0; i < plan.bodies.size; ++i) {
-    out.bodies[i] = fold_body(model.bodies[i], plan.bodies[i]);
+    out.bodies[i] = fold_body(model.bodies[i], plan.bodies[i], out.body_shifts[i].offset);
     if (const int link = plan.bodies[i].frame.link; link < plan.nv) {
       add_to_link(out.bodies[i], out.links[link]);
     }
@@ -125,6 +128,10 @@ ParameterLayout lay_out_parameters(const ModelData& model, const Plan& plan) {
       section(model.geoms.size() + explicit_pair_count(model), sizeof(FrictionParameters<double>));
   layout.tendons = section(model.tendons.size(), sizeof(double));
   layout.equalities = section(model.equalities.size(), sizeof(EqualityParameters<double>));
+  layout.geoms = section(model.geoms.size(), sizeof(GeomParameters<double>));
+  layout.link_shifts = section(plan.nv, sizeof(LinkShift<double>));
+  layout.body_shifts = section(model.bodies.size(), sizeof(FrameShift<double>));
+  layout.tie_shifts = section(model.equalities.size(), sizeof(TieShift<double>));
   return layout;
 }
 

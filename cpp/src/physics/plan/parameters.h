@@ -40,6 +40,33 @@ struct FrictionParameters {
 template <class T>
 struct EqualityParameters {
   T invweight, angular_invweight;
+  T rest[2];  // of two joints or tendons: their positions at qpos0
+};
+
+// The size, and a capsule that holds the geom. A height field's radius is its greatest height.
+template <class T>
+struct GeomParameters {
+  T half_length, radius, size[3];
+};
+
+// How far body_pos and qpos0 have moved things from where the plan has them. The kernel reads these
+// only if Plan::shifted.
+template <class T>
+struct LinkShift {
+  T offset[3];  // of the anchor, in the parent's frame
+  T reference;
+};
+
+template <class T>
+struct FrameShift {
+  T offset[3];  // in the link's frame
+};
+
+// Of the two frames of a connect or weld, beyond the shifts of their bodies.
+template <class T>
+struct TieShift {
+  T offset[2][3];
+  T turn[4];  // of the first, in its own axes: a quaternion less the identity
 };
 
 template <class T>
@@ -52,6 +79,10 @@ struct Parameters {
   FrictionParameters<T>* frictions;
   T* tendon_invweights;
   EqualityParameters<T>* equalities;
+  GeomParameters<T>* geoms;  // of all the model's geoms
+  LinkShift<T>* link_shifts;
+  FrameShift<T>* body_shifts;
+  TieShift<T>* tie_shifts;  // one for each equality
 };
 
 template <class T>
@@ -63,7 +94,11 @@ Parameters<T> view_parameters(const ParameterLayout& at, T* numbers) {
           reinterpret_cast<ActuatorParameters<T>*>(numbers + at.actuators),
           reinterpret_cast<FrictionParameters<T>*>(numbers + at.frictions),
           numbers + at.tendons,
-          reinterpret_cast<EqualityParameters<T>*>(numbers + at.equalities)};
+          reinterpret_cast<EqualityParameters<T>*>(numbers + at.equalities),
+          reinterpret_cast<GeomParameters<T>*>(numbers + at.geoms),
+          reinterpret_cast<LinkShift<T>*>(numbers + at.link_shifts),
+          reinterpret_cast<FrameShift<T>*>(numbers + at.body_shifts),
+          reinterpret_cast<TieShift<T>*>(numbers + at.tie_shifts)};
 }
 
 }  // namespace abreast

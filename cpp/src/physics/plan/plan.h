@@ -12,6 +12,8 @@
 
 namespace abreast {
 
+class RayScene;
+
 // A span. Its members are always inlined, so kernels leave no copy of them for the linker to pick.
 template <class T>
 struct Table {
@@ -58,6 +60,7 @@ struct PlanLink {
 // A frame fixed in a link.
 struct PlanFrame {
   int link = 0;
+  int body = 0;
   Constant position[3];
   Constant rotation[9];
   Constant quat[4];
@@ -155,7 +158,6 @@ struct PlanEquality {
   PlanFrame frame[2];
   Constant torquescale;
   PlanSum sum[2];
-  Constant sum0[2];  // at qpos0
   Constant polynomial[5];
   PlanSoftness softness;
 };
@@ -165,16 +167,21 @@ struct PlanGeom {
   int index = 0;  // in the model
   int body = 0;
   PlanFrame frame;
-  Constant size[3];
-  // A capsule that holds the geom. The axis is in the link's frame; for a plane, it is the normal.
+  bool resized = false;  // its size differs between environments
+  // Of the capsule that holds the geom, in the link's frame. For a plane, it is the normal.
   Constant axis[3];
-  Constant half_length, radius;
+};
+
+struct PlanRayTarget {
+  int geom = 0;       // in the model
+  bool flat = false;  // a plane or a height field
 };
 
 // What culling reads of a pair, kept apart so that it stays in cache.
 struct PlanCull {
   int geom1 = 0, geom2 = 0;
   bool flat = false;     // geom1 is a plane or a height field
+  bool always = false;   // a geom is resized, so only the collider can rule the pair out
   Constant reach;        // the greatest height over it; otherwise the greatest squared distance
   Constant loose_reach;  // the same with Plan::skin added
 };
@@ -224,6 +231,7 @@ struct PlanSensor {
 // Where each section of the parameters starts, and their total, counted in numbers.
 struct ParameterLayout {
   int links = 0, bodies = 0, drags = 0, actuators = 0, frictions = 0, tendons = 0, equalities = 0;
+  int geoms = 0, link_shifts = 0, body_shifts = 0, tie_shifts = 0;
   int size = 0;
 };
 
@@ -262,6 +270,7 @@ struct Plan {
   bool gravcomp = false;
   bool limits_tendon_drives = false;
   bool too_stiff = false;  // most pairs' contacts are beyond float32, however shallow
+  bool shifted = false;    // body_pos or qpos0 differs between environments
   Constant timestep, inverse_impratio;
   Constant skin;  // pairs further apart than this are left alone until the geoms have moved
   Constant wind[3], magnetic[3];
@@ -284,7 +293,9 @@ struct Plan {
   Table<PlanPair> pairs;
   Table<PlanGroup> groups;
   Table<PlanSensor> sensors;
+  Table<PlanRayTarget> ray_targets;  // only if there is a rangefinder
   const ShapeSet* shapes = nullptr;
+  const RayScene* ray_scene = nullptr;
   ParameterLayout parameters;
 };
 

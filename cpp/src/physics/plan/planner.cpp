@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "physics/plan/folding.h"
+#include "physics/plan/parameters.h"
+#include "physics/ray_scene.h"
 
 namespace abreast {
 
@@ -60,6 +62,7 @@ Planner::Planner(const ModelData& model)
   plan_.pairs = table_of(pairs_);
   plan_.groups = table_of(groups_);
   plan_.sensors = table_of(sensors_);
+  plan_.ray_targets = table_of(ray_targets_);
   plan_.shapes = &shapes_;
   plan_.parameters = lay_out_parameters(model, plan_);
 }
@@ -67,6 +70,39 @@ Planner::Planner(const ModelData& model)
 void Planner::use_all_frictions() {
   plan_.frictions_in_use = plan_.frictions.size;
   plan_.memory_in_use = plan_.memory_size;
+}
+
+bool Planner::vary_shape(std::span<const int> varying) {
+  const ParameterLayout& layout = plan_.parameters;
+  // Whether one of `count` numbers varies.
+  const auto varies = [&](int first, int count) {
+    const auto next = std::ranges::lower_bound(varying, first);
+    return next != varying.end() && *next < first + count;
+  };
+  plan_.shifted = varies(layout.link_shifts, layout.size - layout.link_shifts);
+  constexpr int kShiftSize = sizeof(LinkShift<double>) / sizeof(double);
+  for (int i = 0; i < plan_.nv; ++i) {
+    PlanLink& link = links_[i];
+    if (link.rooted || link.displaced || !varies(layout.link_shifts + i * kShiftSize, 3)) continue;
+    link.displaced = true;
+    assign(link.offset, Vector3{});
+  }
+
+  constexpr int kGeomSize = sizeof(GeomParameters<double>) / sizeof(double);
+  for (PlanGeom& geom : geoms_)
+    geom.resized = varies(layout.geoms + geom.index * kGeomSize, kGeomSize);
+  bool changed = false;
+  for (PlanCull& cull : culls_) {
+    if (cull.always || !(geoms_[cull.geom1].resized || geoms_[cull.geom2].resized)) continue;
+    cull.always = changed = true;
+    cull.reach = narrow::kInfinity;
+  }
+  return changed;
+}
+
+const RayScene& Planner::ray_scene() {
+  if (!ray_scene_) ray_scene_ = std::make_shared<const RayScene>(model_);
+  return *ray_scene_;
 }
 
 PlanObject Planner::object(ObjectType type, int index) const {
@@ -98,6 +134,12 @@ void Planner::plan_sensors() {
                         object(sensor.reference_type, sensor.reference), sensor.address,
                         sensor.size, sensor.type == SensorType::kContact ? 0 : sensor.cutoff,
                         sensor.contact_data, sensor.contact_reduce, sensor.contact_count});
+  }
+  if (std::ranges::count(model_.sensors, SensorType::kRangefinder, &Sensor::type) == 0) return;
+  plan_.ray_scene = &ray_scene();
+  for (int i = 0; i < std::ssize(model_.geoms); ++i) {
+    const Geom& geom = model_.geoms[i];
+    if (geom.visible) ray_targets_.push_back({i, geom.type <= GeomType::kHeightField});
   }
 }
 

@@ -22,6 +22,11 @@ class Planner {
 
   // Lets every joint have dry friction, whatever the file said.
   void use_all_frictions();
+  // Lets the shape differ between environments, in those of the kernel's parameters that `varying`
+  // lists in order. Returns whether some pair of geoms can no longer be culled.
+  bool vary_shape(std::span<const int> varying);
+  // Made on first use.
+  const RayScene& ray_scene();
 
  private:
   // In tree.cpp.
@@ -83,6 +88,8 @@ class Planner {
   std::vector<PlanPair> pairs_;
   std::vector<PlanGroup> groups_;
   std::vector<PlanSensor> sensors_;
+  std::vector<PlanRayTarget> ray_targets_;
+  std::shared_ptr<const RayScene> ray_scene_;
 };
 
 template <class T>

@@ -149,6 +149,7 @@ void Planner::find_plane() {
 PlanFrame Planner::frame_on(int body, const Pose& pose) const {
   PlanFrame frame;
   frame.link = body_links_[body];
+  frame.body = body;
   const Pose local = inverse(link_poses_[frame.link]) * body_poses_[body] * pose;
   assign(frame.position, local.position);
   assign_axes(frame.rotation, local.rotation);

@@ -1,0 +1,46 @@
+// A model's geoms, prepared for cast_ray(). Kernels must not include this header.
+#pragma once
+
+#include <vector>
+
+#include "model/data.h"
+#include "physics/narrow/geometry.h"
+#include "physics/rays.h"
+
+namespace abreast {
+
+// A mesh's triangles, in a tree of bounding boxes.
+class TriangleTree {
+ public:
+  explicit TriangleTree(const MeshSurface& surface);
+
+  // As cast_ray, in the mesh's frame.
+  double cast(const narrow::Vec3& start, const narrow::Vec3& way) const;
+
+ private:
+  using Corners = std::array<narrow::Vec3, 3>;
+
+  // The nodes are in depth-first order. A leaf has the triangles from `first` up to `last`.
+  struct Node {
+    narrow::Vec3 low, high;
+    int first, last;
+    int next;  // the first node that is not below this one
+  };
+
+  void add_node(int first, int last);
+
+  std::vector<Corners> triangles_;
+  std::vector<Node> nodes_;
+};
+
+class RayScene {
+ public:
+  // The model must outlive the scene.
+  explicit RayScene(const ModelData& source)
+      : model(source), meshes(source.surfaces->begin(), source.surfaces->end()) {}
+
+  const ModelData& model;
+  const std::vector<TriangleTree> meshes;  // one for each of the model's surfaces
+};
+
+}  // namespace abreast
