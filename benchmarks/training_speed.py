@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import importlib
 import itertools
 import json
 import os
@@ -24,9 +25,13 @@ from typing import Any
 import numpy as np
 
 import abreast
-from abreast._training import evaluation, trainer
-from abreast._training.settings import preset
 from tables import print_table
+
+IS_RELEASE = not hasattr(abreast, "train")
+evaluation, settings, trainer = (
+    importlib.import_module(f"abreast.{'_train' if IS_RELEASE else '_training'}.{name}")
+    for name in ("evaluation", "settings", "trainer")
+)
 
 # The release's presets in full, and the values of later settings that behave as it did.
 RELEASED = {
@@ -46,28 +51,27 @@ class Build:
     """One training run with whichever Abreast is on the path."""
 
     def __init__(self, task: str, changes: str, seed: int = 0, threads: int | None = None) -> None:
-        settings, threads = (
-            preset(task).changed(changes.split()),
+        chosen, threads = (
+            settings.preset(task).changed(changes.split()),
             threads or len(os.sched_getaffinity(0)),
         )
-        self.released = hasattr(trainer, "make_envs")
         self.start = time.monotonic()
-        if self.released:
+        if IS_RELEASE:
             env_id = f"abreast/{task}-v{0 if task == 'Quadruped' else 5}"
             make = functools.partial(trainer.make_envs, env_id, num_threads=threads)
-            self.trainer: Any = trainer.Trainer(make, settings, seed, threads=threads)
+            self.trainer: Any = trainer.Trainer(make, chosen, seed, threads=threads)
         else:
-            self.trainer = trainer.Trainer(trainer.Source(task, threads), settings, seed)
+            self.trainer = trainer.Trainer(trainer.Source(task, threads), chosen, seed)
 
     def iterate(self) -> dict[str, float]:
         """As within the budget of a minute."""
-        done = () if self.released else ((time.monotonic() - self.start) / 60,)
+        done = () if IS_RELEASE else ((time.monotonic() - self.start) / 60,)
         figures: dict[str, float] = self.trainer.iterate(*done)
         return figures
 
     def velocity_error(self, policy: Any) -> float:
         envs = self.trainer.evaluation_envs(64)
-        if self.released:
+        if IS_RELEASE:
             return float(evaluation.evaluate(envs, policy, 0)["velocity_error"])
         return float(evaluation.run_episodes(envs, policy, 0)["metrics"]["velocity_error"])
 

@@ -110,8 +110,7 @@ def as_assignments(changes: Mapping[str, Any]) -> list[str]:
 
 _LEGGED = Settings(
     num_envs=256, horizon=16, minibatches=4, actor=(128, 64), critic=(128, 64), activation="silu",
-    discount=0.97, gae_lambda=0.85, target_kl=0.04, learning_rate=3e-3, initial_std=0.35,
-    entropy=0.003,
+    discount=0.97, gae_lambda=0.9, target_kl=0.04, learning_rate=3e-3, entropy=0.003, min_std=0.25,
 )  # fmt: skip
 # Left to itself the noise soon shrinks, and these robots then keep the first gait that they find.
 _UPRIGHT = Settings(

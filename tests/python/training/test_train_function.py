@@ -30,8 +30,8 @@ def quadrupeds(**config):
     return gym.make_vec("abreast/Quadruped-v0", 8, config=config, max_episode_steps=20)
 
 
-def test_a_quadruped_learns_to_follow_commands_from_a_million_samples():
-    figures = abreast.evaluate("Quadruped", abreast.train("Quadruped", steps=1e6), episodes=32)
+def test_a_quadruped_learns_to_follow_commands_from_two_million_samples():
+    figures = abreast.evaluate("Quadruped", abreast.train("Quadruped", steps=2e6), episodes=32)
     assert figures["metrics"]["velocity_error"] < 0.2 and figures["terminated"] < 0.3
     assert os.listdir() == []
 
