@@ -1,16 +1,14 @@
 // The fixed-rate loop.
 #pragma once
 
+#include <abreast/supervisor.h>
+
 #include <array>
 
 #include "driver.h"
 
-struct LoopRecord {
-  std::vector<double> latencies;  // of each tick, in microseconds
-  int missed_deadlines = 0, faults = 0;
-  bool gave_up = false;
-};
-
-// `command` is forward and left in m/s, and turning in rad/s. It leaves the motors damping.
-LoopRecord run_loop(abreast::Controller& controller, Driver& driver, std::array<double, 3> command,
-                    std::size_t ticks);
+// Stands the robot up, runs the first policy for `ticks` periods or until a fault, and leaves the
+// motors damping. `command` is forward and left in m/s, and turning in rad/s. Returns how long each
+// of the policy's ticks took, in microseconds.
+std::vector<double> run_loop(abreast::Supervisor& supervisor, Driver& driver, double period,
+                             std::array<double, 3> command, std::size_t ticks);

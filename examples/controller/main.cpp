@@ -1,4 +1,4 @@
-// Runs a policy in real time against a simulated robot, and prints how well it kept time.
+// Runs a policy in real time against a simulated robot, and prints how long its ticks took.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -67,26 +67,28 @@ int run(const Options& options) {
   if (!settings) throw std::invalid_argument("this is not a policy of a locomotion task");
   const std::unique_ptr<Driver> driver =
       files.size() == 2 ? make_simulated_robot(files[1], *settings) : make_test_stand(*settings);
-  abreast::Controller controller(policy, driver->joint_names(), driver->foot_names());
+  using abreast::Supervisor;
+  // A simulated robot starts in its pose, and waits for a late tick.
+  Supervisor supervisor(
+      {policy}, driver->joint_names(), driver->foot_names(),
+      {.max_lateness = 1, .stand_time = 0.1, .min_stiffness = 1, .min_damping = 0.1});
+  Supervisor::damp_on_signals();
 
-  // A first tick outside the loop finds a sensor that the driver lacks.
-  abreast::Readings readings = driver->read();
-  readings.command = options.command;
-  if (controller.tick(readings) == abreast::TickStatus::kBadSize)
-    throw std::invalid_argument(std::string("the driver lacks ") + controller.faulty_reading());
-  controller.reset();
-
-  const auto ticks = static_cast<std::size_t>(std::ceil(options.seconds / controller.period()));
-  LoopRecord record = run_loop(controller, *driver, options.command, ticks);
-  std::vector<double>& latencies = record.latencies;
+  const auto ticks = static_cast<std::size_t>(std::ceil(options.seconds / settings->period));
+  std::vector<double> latencies =
+      run_loop(supervisor, *driver, settings->period, options.command, ticks);
   std::ranges::sort(latencies);
-  std::printf("%zu ticks at %g Hz\n", latencies.size(), 1 / controller.period());
-  std::printf("tick latency: median %.1f us, 99.9th percentile %.1f us, worst %.1f us\n",
-              latencies[latencies.size() / 2], latencies[latencies.size() * 999 / 1000],
-              latencies.back());
-  std::printf("missed deadlines: %d\nfaults: %d%s\n%s\n", record.missed_deadlines, record.faults,
-              record.gave_up ? ", and the loop gave up" : "", driver->report().c_str());
-  return record.gave_up ? 1 : 0;
+  std::printf("%zu ticks at %g Hz\n", latencies.size(), 1 / settings->period);
+  if (!latencies.empty()) {
+    std::printf("tick latency: median %.1f us, 99.9th percentile %.1f us, worst %.1f us\n",
+                latencies[latencies.size() / 2], latencies[latencies.size() * 999 / 1000],
+                latencies.back());
+  }
+  const bool failed = supervisor.fault() != Supervisor::Fault::kStop;
+  std::printf("faults: %d\n", failed ? 1 : 0);
+  if (failed) std::printf("%s %s\n", describe(supervisor.fault()), supervisor.culprit());
+  std::puts(driver->report().c_str());
+  return failed ? 1 : 0;
 }
 
 }  // namespace

@@ -33,6 +33,12 @@ def as_hdf5(path: str | os.PathLike[str], h5py: Any) -> Any:
     values = np.fromfile(path, "<f8", offset=len(header) + len(end))
     rows = values[: len(values) - len(values) % sum(widths)].reshape(-1, 1, sum(widths))
     file = h5py.File(io.BytesIO(), "w")
+    file.attrs.update(format=FORMAT, version=VERSION, task="a supervised robot")
+    _add_clock(file, rows[:, 0, 0])
+    # A robot has no rewards or episodes. With no unit, these are not among the log's columns.
+    file["envs"] = [0]
+    for name in ("reward", "stepped", "first", "terminated", "truncated"):
+        file[name] = np.zeros((len(rows), 1), bool)
     try:
         for fields, block in zip(datasets, np.split(rows, np.cumsum(widths), 2), strict=False):
             name, unit, *columns = fields
@@ -41,12 +47,6 @@ def as_hdf5(path: str | os.PathLike[str], h5py: Any) -> Any:
                 file[name].attrs.update(labels.attributes([(column, unit) for column in columns]))
     except (ValueError, OSError, TypeError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
-    _add_clock(file, rows[:, 0, 0])
-    file.attrs.update(format=FORMAT, version=VERSION, task="a supervised robot")
-    # A robot has no rewards or episodes. With no unit, these are not among the log's columns.
-    file["envs"] = [0]
-    for name in ("reward", "stepped", "first", "terminated", "truncated"):
-        file[name] = np.zeros((len(rows), 1), bool)
     return file
 
 
