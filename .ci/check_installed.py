@@ -27,6 +27,10 @@ def check_files() -> None:
     assert notices and names >= {"_core.pyi", "py.typed", "LICENSE", *notices}, names
 
     (core,) = package.glob("_core.*.so")
+    if sys.platform == "darwin":
+        exported = subprocess.check_output(["nm", "-gUj", core], text=True).split()
+        assert exported == ["_PyInit__core"], exported
+        return
     exported = subprocess.check_output(["nm", "-D", "--defined-only", core], text=True).split()
     assert exported[2::3] == ["PyInit__core"], exported
     # The build's folders may be gone, and are never on another machine.

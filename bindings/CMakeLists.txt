@@ -23,10 +23,14 @@ abreast_compile_options(_core)
 target_compile_options(_core PRIVATE -O1)
 target_link_libraries(_core PRIVATE abreast::abreast)
 # Another extension must never bind to our copy of the C++ library, nor we to its copy.
-target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+if(APPLE)
+  target_link_options(_core PRIVATE LINKER:-exported_symbol,_PyInit__core)
+else()
+  target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()
 
 if(SKBUILD)
-  set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN")
+  set_target_properties(_core PROPERTIES INSTALL_RPATH ${abreast_origin})
   install(TARGETS _core DESTINATION abreast COMPONENT python)
 else()
   set_target_properties(_core PROPERTIES

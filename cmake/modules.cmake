@@ -36,6 +36,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND "sse2" IN_LIST abreast_known_targets
   endif()
 endif()
 
+# In a library's search path, this stands for its own folder.
+if(APPLE)
+  set(abreast_origin @loader_path)
+else()
+  set(abreast_origin $ORIGIN)
+endif()
+
 # Gives `target` the flags that all of our code is compiled with. The compiler may not fuse
 # multiply-adds by itself: where it did so would decide the last bit of a result.
 function(abreast_compile_options target)
@@ -48,7 +55,8 @@ function(abreast_compile_options target)
     target_compile_options(${target} PRIVATE -Wno-psabi)
   endif()
   target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno
-                         -fno-semantic-interposition $<$<BOOL:${ABREAST_WERROR}>:-Werror>)
+                         $<$<NOT:$<PLATFORM_ID:Darwin>>:-fno-semantic-interposition>
+                         $<$<BOOL:${ABREAST_WERROR}>:-Werror>)
 endfunction()
 
 function(abreast_internal_options target)

@@ -7,7 +7,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/abreast)
 # abreast_install(<component> <target>...)
 function(abreast_install component)
   set_target_properties(${ARGN} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  set_property(TARGET ${ARGN} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+  set_property(TARGET ${ARGN} APPEND PROPERTY INSTALL_RPATH ${abreast_origin})
   install(TARGETS ${ARGN} EXPORT ${component}-targets
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT ${component}-targets NAMESPACE abreast:: DESTINATION ${package_folder})

@@ -3,8 +3,8 @@ add_library(abreast_test_main STATIC check.cpp)
 abreast_compile_options(abreast_test_main)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
-# An emulator has no seccomp, and a sanitizer has locks and system calls of its own.
-if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_TEST_LAUNCHER OR ABREAST_SANITIZE)
+# Neither a Mac nor an emulator has seccomp, and a sanitizer has locks and system calls of its own.
+if(APPLE OR CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_TEST_LAUNCHER OR ABREAST_SANITIZE)
   list(REMOVE_ITEM sources control/real_time_test.cpp)
 endif()
 foreach(source IN LISTS sources)

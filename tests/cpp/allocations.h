@@ -5,6 +5,8 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdlib>
+#include <new>
 
 namespace abreast::test {
 
@@ -26,6 +28,14 @@ long allocations_in(Action action) {
 extern "C" void __sanitizer_malloc_hook(const volatile void*, std::size_t) {
   if (gettid() == getpid()) ++abreast::test::allocation_count;
 }
+#elif !defined(__GLIBC__)
+// Elsewhere malloc cannot be replaced, so only C++'s own allocations are counted.
+void* operator new(std::size_t bytes) {
+  ++abreast::test::allocation_count;
+  if (void* block = std::malloc(bytes)) return block;
+  throw std::bad_alloc();
+}
+void operator delete(void* block) noexcept { std::free(block); }
 #else
 // glibc lets a program replace these, and keeps its own under other names. operator new calls them.
 extern "C" {

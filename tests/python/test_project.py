@@ -65,6 +65,14 @@ def test_bindings_and_public_headers_include_only_public_headers():
         assert all(name.startswith("abreast/") or "/" not in name for name in includes(path)), path
 
 
+def test_one_file_holds_what_differs_between_systems():
+    particular = r"__APPLE__|__linux__|__GLIBC|_LIBCPP|<linux/|<mach|<malloc|<sched|<sys/syscall"
+    sources = [path for top in ("cpp", "bindings") for path in (ROOT / top).rglob("*.[ch]*")]
+    assert [path.name for path in sources if re.search(particular, path.read_text())] == [
+        "system.cpp"
+    ]
+
+
 def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 

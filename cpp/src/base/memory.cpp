@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -40,12 +39,6 @@ std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
   void* start = block;
   std::align(kAlignment, bytes, start, room);
   return {static_cast<std::byte*>(start), [block](std::byte*) { std::free(block); }};
-}
-
-void return_freed_memory() noexcept {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
 }
 
 void require_memory(double bytes, const std::string& what) {

@@ -17,9 +17,6 @@ constexpr std::size_t aligned_size(std::size_t bytes) {
 // Zeroed bytes at kAlignment. Pages of a large block cost no memory until they are written.
 std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes);
 
-// Gives freed pages back to the system. By itself, glibc keeps all that lie below one in use.
-void return_freed_memory() noexcept;
-
 // Throws std::invalid_argument, naming `what`, if this process cannot have that much memory. The
 // size is a double so that a caller's product of counts cannot overflow.
 void require_memory(double bytes, const std::string& what);

@@ -1,15 +1,13 @@
 #include "base/quotas.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <limits>
-#include <thread>
 #include <vector>
 
 #include "abreast/cpus.h"
+#include "base/system.h"
 
 namespace abreast {
 namespace {
@@ -73,10 +71,7 @@ double memory_quota(const std::string& root) {
 }
 
 int available_cpus() {
-  cpu_set_t allowed;
-  const int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                        ? CPU_COUNT(&allowed)
-                        : static_cast<int>(std::thread::hardware_concurrency());
+  const int count = schedulable_cpus();
   return std::max(1, static_cast<int>(std::min<double>(count, std::ceil(cpu_quota()))));
 }
 

@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "base/system.h"
+
 namespace abreast::control {
 namespace {
 
@@ -84,13 +86,14 @@ void replace_file(const std::filesystem::path& path, std::string_view bytes) {
   if (file < 0) throw failure(errno);
   // Not every file system has permissions to keep.
   if (exists) static_cast<void>(fchmod(file, old.st_mode & 0777U));
-  if (!write_all(file, bytes) || fsync(file) != 0 || rename(draft.c_str(), target.c_str()) != 0) {
+  if (!write_all(file, bytes) || !sync_to_disk(file) ||
+      rename(draft.c_str(), target.c_str()) != 0) {
     const int cause = errno;
     unlink(draft.c_str());
     throw failure(cause);
   }
   const Descriptor listing(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (listing >= 0) fsync(listing);
+  if (listing >= 0) sync_to_disk(listing);
 }
 
 }  // namespace abreast::control

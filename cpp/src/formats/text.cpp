@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/system.h"
 #include "model/limits.h"
 
 namespace abreast {
@@ -83,10 +84,8 @@ Suggestion nearest_word(std::string_view words, std::string_view word) {
 
 std::optional<double> to_number(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc{} || end != word.data() + word.size() || std::isnan(value)) return {};
-  return value;
+  const std::optional<double> value = parse_double(word);
+  return value && !std::isnan(*value) ? value : std::nullopt;
 }
 
 std::optional<double> to_finite(std::string_view word) {

@@ -1,19 +1,16 @@
 #include "threads/thread_pool.h"
 
-#include <linux/futex.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <climits>
 #include <csignal>
 #include <thread>
 #include <vector>
 
 #include "base/memory.h"
+#include "base/system.h"
 
 namespace abreast {
 namespace {
@@ -24,11 +21,6 @@ int fork_generation() {
   static const int registered = pthread_atfork(nullptr, nullptr, [] { ++generation; });
   static_cast<void>(registered);
   return generation;
-}
-
-// A bare futex: std::atomic::wait keeps process-wide tables that a fork can leave inconsistent.
-void futex(std::atomic<int>& word, unsigned operation, int value) {
-  syscall(SYS_futex, &word, operation | unsigned{FUTEX_PRIVATE_FLAG}, value, nullptr, nullptr, 0);
 }
 
 }  // namespace
@@ -87,7 +79,7 @@ class ThreadPool::Crew {
 
   void announce() {
     ++round_;
-    if (sleepers_ > 0) futex(round_, FUTEX_WAKE, INT_MAX);
+    if (sleepers_ > 0) wake_all(round_);
   }
 
   // A worker may come late, even in the next round. It reads a round's data only after it has
@@ -113,7 +105,7 @@ class ThreadPool::Crew {
       while (round_ == seen && std::chrono::steady_clock::now() < bedtime)
         std::this_thread::yield();
       ++sleepers_;
-      if (round_ == seen) futex(round_, FUTEX_WAIT, seen);
+      if (round_ == seen) sleep_while(round_, seen);
       --sleepers_;
     }
   }
