@@ -123,8 +123,8 @@ _HUMANOID = Settings(
 )  # fmt: skip
 _PRESETS = {
     "Ant": Settings(
-        num_envs=256, actor=(128, 64), critic=(128, 64), activation="silu", discount=0.98,
-        gae_lambda=0.9, target_kl=0.03, initial_std=0.3, min_std=0.2, symmetry=False,
+        num_envs=256, actor=(128, 64), critic=(128, 64), activation="silu", gae_lambda=0.8,
+        target_kl=0.04, learning_rate=2e-3, initial_std=0.25, min_std=0.2, symmetry=False,
     ),
     "HalfCheetah": Settings(
         num_envs=256, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu", discount=0.98,
