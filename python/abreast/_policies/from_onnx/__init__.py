@@ -34,6 +34,8 @@ def convert(
         layers = _merged(trace.layers())
     except ValueError as error:
         raise ValueError(f"cannot convert {path}: {error}") from None
+    except (KeyError, TypeError) as error:  # A tensor has a type that ONNX does not know.
+        raise ValueError(f"cannot convert {path}: it is damaged: {error!r}") from None
     if is_raw:
         keywords |= trace.normalizer.keywords()
     policy = kind._from_layers(layers, env, **keywords)

@@ -39,7 +39,8 @@ class _MismatchError(Exception):
 
 def from_operator(kind: str, a: dict[str, Any], inputs: list[Any], states: set[int]) -> Cell:
     """`states` are the nodes of the model's inputs beside the observation."""
-    x, weight, recurrent, bias, _, h, c, peepholes = [*inputs, *[None] * 8][:8]
+    padded: list[Any] = [*inputs, *[None] * 8]
+    x, weight, recurrent, bias, _, h, c, peepholes = padded[:8]
     if a.get("direction", b"forward") != b"forward":
         raise UnsupportedError("runs backwards in time, which a policy cannot")
     has_extras = peepholes is not None or "clip" in a or a.get("input_forget")

@@ -50,7 +50,7 @@ def values_of(symbols: Symbols) -> NDArray[np.float64]:
 def bounds_of(kind: str, a: Attributes, inputs: list[Any]) -> tuple[Symbols, Any, Any]:
     """What a Clip, a Min or a Max bounds, from below and from above."""
     if kind == "Clip":
-        x, *given = [*inputs, None, None][:3]
+        x, given = inputs[0], [*inputs[1:], None, None][:2]
         usual = a.get("min", -np.inf), a.get("max", np.inf)
         low, high = (b if g is None else values_of(g) for g, b in zip(given, usual, strict=True))
     else:
