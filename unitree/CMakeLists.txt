@@ -1,6 +1,6 @@
 # The driver for Unitree's robots, and its stand-in. Of Abreast, they link only abreast::control.
 enable_language(C)
-find_package(CycloneDDS 0.10 REQUIRED)
+find_package(CycloneDDS REQUIRED)
 find_package(Threads REQUIRED)
 
 # Without type information, DDS matches the robot's topics by the types' names, as it must to suit

@@ -3,11 +3,14 @@
 import signal
 import time
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
+from abreast import Policy
 from abreast._cli import main
 from abreast._logs.reader import open_log
+from abreast._policies.layers import Layer
 
 TICK = 0.002
 # A busy machine must not look like a fault, in the tests that run in real time.
@@ -93,6 +96,29 @@ def test_the_remote_switches_between_policies(rehearsal):
     report = rehearsal.do("press right", "wait 1", "press right", "wait 1")
     rehearsal.expect("policy 1", "policy 0")
     assert report["motors"] == "driven" and report["position"][2] > 0.27
+
+
+def test_a_policy_may_leave_out_joints_and_must_have_its_sensors(rehearsal, scenes, tmp_path):
+    joints = [f"{leg}_{part}_joint" for leg in ("FL", "RR") for part in ("thigh", "calf")]
+    config = {"version": 1, "actor": {"foot_contacts": {}}}
+    config["robot"] = {"file": str(scenes["go2"]), "joints": joints}
+    config["robot"]["feet"] = [f"{leg}_foot" for leg in ("FL", "FR", "RL", "RR")]
+    env = gym.make("abreast/Locomotion-v0", config=config)
+    policy = Policy._from_layers([Layer("linear", weight=np.zeros((4, 4), np.float32))], env)
+    policy.save(path := tmp_path / "some.safetensors")
+    rehearsal.start_driver("go2", path)
+    assert "some.safetensors needs the reading 'foot_forces'" in rehearsal.refusal(rehearsal.driver)
+
+    options = "--foot-force", "0", "1", "--hold", "FR_calf_joint", "-1.25", "--stand-time", "0.5"
+    rehearsal.connect("go2", path, "--lockstep", "--max-tilt", "4", *options)
+    rehearsal.do("wait 0.1", "hoist 0.5", "press start", "press right", "wait 0.5", "press A")
+    rehearsal.expect("standing", "standing", "standing: press A to run policy 1", "policy 1")
+    rehearsal.driver.terminate()
+    assert rehearsal.driver.wait() == 0
+    with open_log(rehearsal.log) as log:
+        running = log.read("supervisor/mode", 0)[:, 2] == 1
+        assert log.read("action/position", 0)[running][-1, :3].tolist() == [0, 0, -1.25]
+        assert log.read("observation/foot_forces", 0).max() > 1
 
 
 def stand_in_real_time(rehearsal, *options):

@@ -20,11 +20,11 @@ void Operator::obey(const Remote& remote, Supervisor& supervisor) noexcept {
   command_ = {speeds_[0] * deflection(remote.left_y), speeds_[1] * deflection(-remote.left_x),
               speeds_[2] * deflection(-remote.right_x)};
 
-  const unsigned pressed = remote.buttons & ~std::exchange(held_, remote.buttons);
+  const unsigned down = remote.buttons, pressed = down & ~std::exchange(held_, down);
   const Mode mode = supervisor.mode();
   const std::size_t policy = supervisor.policy();
   const bool powered = mode == Mode::kStanding || mode == Mode::kPolicy;
-  if (remote.buttons & (button("B") | button("select"))) {
+  if (down & (button("B") | button("select"))) {
     supervisor.request(Mode::kDamping);
   } else if (pressed & button("start")) {
     supervisor.request(Mode::kStanding, policy);

@@ -18,7 +18,7 @@ class Operator {
   std::size_t policies_;
   std::array<double, 3> speeds_, command_{};
   // A button that is down from the start must be let go before it counts.
-  std::uint16_t held_ = 0xFFFF;
+  unsigned held_ = 0xFFFF;
 };
 
 }  // namespace abreast::unitree

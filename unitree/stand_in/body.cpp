@@ -67,7 +67,7 @@ Body::Body(const std::string& scene)
   substeps_ = static_cast<int>(std::ceil(kPeriod / 1e3 / m->opt.timestep - 1e-9));
   m->opt.timestep = kPeriod / 1e3 / substeps_;
   m->opt.integrator = mjINT_IMPLICITFAST;
-  m->opt.disableflags |= mjDSBL_ACTUATION;
+  m->opt.disableflags |= mjDSBL_ACTUATION;  // NOLINT(bugprone-signed-bitwise)
 
   if (m->nkey > 0) mj_resetDataKeyframe(m, data_.get(), 0);
   if (robot_.kind == Robot::kGo2) {

@@ -13,7 +13,7 @@ inline constexpr std::array<std::string_view, 16> kButtons{
     "A",  "B",  "X",     "Y",      "up", "right", "down", "left"};
 
 // The button's bit, or zero if there is no such button.
-constexpr std::uint16_t button(std::string_view name) {
+constexpr unsigned button(std::string_view name) {
   for (std::size_t bit = 0; bit < kButtons.size(); ++bit)
     if (kButtons[bit] == name) return 1U << bit;
   return 0;
