@@ -31,7 +31,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: pipx run --spec 'cibuildwheel>=3,<4' cibuildwheel --output-dir dist
+      - run: pipx run --spec 'cibuildwheel>=4,<5' cibuildwheel --output-dir dist
       - uses: actions/upload-artifact@v4
         with:
           name: wheels-${{ matrix.runner }}
