@@ -42,7 +42,7 @@ SHARED = (
     "num_envs=512 epochs=3 minibatches=8 actor=128,64 critic=128,64 gae_lambda=0.95 clip=0.2"
     " target_kl=0.02 learning_rate=0.001"
 )
-AS_RELEASED = "anneal=0 min_std=0 symmetry=false"
+AS_RELEASED = "max_learning_rate=0.01 anneal=0 min_std=0 symmetry=false"
 GOAL = 0.2  # m/s of velocity error
 SEEDS = range(3)
 

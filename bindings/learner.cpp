@@ -35,6 +35,7 @@ LearnerSettings settings_from(const py::dict& values) {
   READ(clip);
   READ(target_kl);
   READ(learning_rate);
+  READ(max_learning_rate);
   READ(entropy);
   READ(least_std_share);
   READ(bfloat16);

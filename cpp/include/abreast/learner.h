@@ -22,6 +22,7 @@ struct LearnerSettings {
   std::size_t recurrent = 0;                   // the size of a GRU before the actor's layers
   std::string activation = "relu";
   double discount = 0, gae_lambda = 0, clip = 0, target_kl = 0, learning_rate = 0, entropy = 0;
+  double max_learning_rate = 0;
   double least_std_share = 0;  // of the stages' std, which exploration stays above at full pace
   bool bfloat16 = false;       // for the factors of products, where the processor has that
   // With these, the weights are tied so that a mirrored observation gives the mirrored action and

@@ -19,12 +19,11 @@ Partition::Partition(std::size_t num_envs, const detail::LearnerSettings& settin
   shards = std::min(kMostShards, ceiling(ceiling(units, minibatches), shard_units));
 }
 
-Descent::Descent(const Kernel& kernel, const Network& actor, const Network& critic,
-                 const Partition& partition, Workers& workers)
-    : kernel_(kernel),
-      partition_(partition),
+Descent::Descent(const Network& actor, const Network& critic, const Partition& partition,
+                 Workers& workers)
+    : partition_(partition),
       workers_(workers),
-      optimisers_{{kernel, actor, partition.shards}, {kernel, critic, partition.shards}},
+      optimisers_{{actor, partition.shards}, {critic, partition.shards}},
       shard_losses_(partition.shards) {}
 
 // Calls job(role, slice). In every stage the actor's jobs come first, so that a thread mostly meets
@@ -57,6 +56,7 @@ Losses Descent::differentiate(const Samples& samples, const Objective& objective
   workers_.run(2 * shards, [&](Workspace& workspace, std::size_t i) {
     const Role role = i < shards ? kActor : kCritic;
     const std::size_t shard = i % shards, end = start + count * (shard + 1) / shards;
+    const Kernel& kernel = optimisers_[role].network().kernel();
     const NetworkView& network = optimisers_[role].network().view();
     float* gradient = optimisers_[role].shard(shard);
     float* scratch = workspace.scratch.data();
@@ -64,8 +64,8 @@ Losses Descent::differentiate(const Samples& samples, const Objective& objective
     for (std::size_t first = start + count * shard / shards; first < end; first += tile_units) {
       const Tile tile = tile_of(shuffle, first, std::min(first + tile_units, end), workspace.rows);
       loss += role == kActor
-                  ? kernel_.actor_gradient(network, samples, tile, objective, gradient, scratch)
-                  : kernel_.critic_gradient(network, samples, tile, gradient, scratch);
+                  ? kernel.actor_gradient(network, samples, tile, objective, gradient, scratch)
+                  : kernel.critic_gradient(network, samples, tile, gradient, scratch);
     }
     (role == kActor ? shard_losses_[shard].actor : shard_losses_[shard].critic) = loss;
   });

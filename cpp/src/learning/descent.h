@@ -35,8 +35,8 @@ struct Losses {
 
 class Descent {
  public:
-  Descent(const Kernel& kernel, const Network& actor, const Network& critic,
-          const Partition& partition, Workers& workers);
+  Descent(const Network& actor, const Network& critic, const Partition& partition,
+          Workers& workers);
 
   const Optimiser& optimiser(Role role) const { return optimisers_[role]; }
 
@@ -53,7 +53,6 @@ class Descent {
   Tile tile_of(const Shuffle& shuffle, std::size_t first, std::size_t end,
                std::vector<int>& rows) const;
 
-  const Kernel& kernel_;
   Partition partition_;
   Workers& workers_;
   Optimiser optimisers_[2];

@@ -14,7 +14,9 @@ namespace {
 
 using namespace learning;
 
-constexpr double kLeastRate = 1e-5, kMostRate = 1e-2;  // that the actor's adapts to
+constexpr double kLeastRate = 1e-5;  // that the actor's adapts to
+// The share of the target divergence that rounding to bfloat16 may cause.
+constexpr double kMostRoundingShare = 0.2;
 // A run's independent uses of its seed.
 enum Stream : std::uint64_t { kActorWeights, kCriticWeights, kFirstShuffle };
 
@@ -65,7 +67,7 @@ class Learner::Parts {
             {critic_of(environment, settings).inputs, stages.settings(), settings.critic_mirror},
             {1, stages.settings()}},
         workers_(workers_for(kernel_, actor_, critic_, partition_, settings.num_threads)),
-        descent_(kernel_, actor_, critic_, partition_, workers_),
+        descent_(actor_, critic_, partition_, workers_),
         actor_rate_(settings.learning_rate) {
     if (stages.observation_size() != environment.observation_size() ||
         stages.log_std().size() != environment.action_bounds().size())
@@ -93,6 +95,11 @@ class Learner::Parts {
   void descend(int step, const Losses& losses) {
     if (step / partition_.minibatches + 1 == static_cast<std::size_t>(settings_.epochs))
       last_epoch_ += losses;
+    // Before the first step the policy is the one that drew the samples, so any divergence is from
+    // rounding. As exploration narrows, that would come to pass for learning, and halt it.
+    const double allowed = kMostRoundingShare * settings_.target_kl * schedule_.pace * losses.rows;
+    if (step == 0 && !schedule_.imitates && losses.actor > allowed)
+      actor_.set_kernel(choose_kernel(false));
     // The entropy of a Gaussian is its summed log_std, and a constant.
     const double bonus = schedule_.imitates ? 0 : settings_.entropy * schedule_.pace * losses.rows;
     float* by_log_std = descent_.optimiser(kActor).total() + actor_.view().log_std_offset;
@@ -251,9 +258,10 @@ void Learner::end_update() {
   p.figures_[p.schedule_.imitates ? "update/imitation_loss" : "update/kl"] = figure;
   if (!p.schedule_.imitates) {
     // Keeping the policy's change near a target spares each task a learning rate of its own.
+    const double most = p.settings_.max_learning_rate;
     const double room = p.settings_.target_kl * p.schedule_.pace / std::max(figure, 1e-12);
-    p.actor_rate_ =
-        std::clamp(p.actor_rate_ * std::sqrt(std::clamp(room, 0.5, 2.0)), kLeastRate, kMostRate);
+    p.actor_rate_ = std::clamp(p.actor_rate_ * std::sqrt(std::clamp(room, 0.5, 2.0)),
+                               std::min(kLeastRate, most), most);
   }
   double spread = 0;
   for (const float log_std : p.actor_.log_std()) spread += std::exp(log_std);

@@ -63,7 +63,7 @@ const Kernel& choose_kernel([[maybe_unused]] bool bfloat16) {
 }
 
 Network::Network(const Kernel& kernel, const Architecture& architecture)
-    : kernel_(kernel), architecture_(architecture) {
+    : kernel_(&kernel), architecture_(architecture) {
   if (architecture.widths.size() >= kMostLayers || std::ranges::count(architecture.widths, 0) > 0)
     throw std::invalid_argument("a network has too many layers, or one with no units");
   if (!architecture.input_mirror.source.empty()) {
@@ -193,11 +193,11 @@ void Network::rescale_outputs(double scale, double shift) {
   for (std::size_t o = 0; o < architecture_.outputs; ++o)
     weights[last.inputs * last.outputs + o] += static_cast<float>(shift);
   for (std::size_t first = 0; first < last.inputs; first += kPanel)
-    kernel_.pack(view_, last, first);
+    kernel_->pack(view_, last, first);
 }
 
 void Network::pack(const Slice& slice) const {
-  if (slice.matrix) kernel_.pack(view_, *slice.matrix, slice.first_input);
+  if (slice.matrix) kernel_->pack(view_, *slice.matrix, slice.first_input);
 }
 
 void Network::pack() const {

@@ -55,6 +55,10 @@ class Network {
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
 
+  // Its operands are packed for this kernel, so a change must be followed by packing.
+  const Kernel& kernel() const { return *kernel_; }
+  void set_kernel(const Kernel& kernel) { kernel_ = &kernel; }
+
   const NetworkView& view() const { return view_; }
   std::size_t size() const { return size_; }  // with the padding
   float* parameters() const { return parameters_.data(); }
@@ -86,7 +90,7 @@ class Network {
                     std::vector<std::uint32_t>& bias_places);
   void add_log_std();
 
-  const Kernel& kernel_;
+  const Kernel* kernel_;
   Architecture architecture_;
   NetworkView view_{};
   std::size_t size_ = 0;

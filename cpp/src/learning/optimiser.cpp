@@ -5,9 +5,8 @@
 
 namespace abreast::learning {
 
-Optimiser::Optimiser(const Kernel& kernel, const Network& network, std::size_t shards)
-    : kernel_(kernel),
-      network_(network),
+Optimiser::Optimiser(const Network& network, std::size_t shards)
+    : network_(network),
       shards_(shards * network.size()),
       total_(network.size()),
       tied_(network.twins().size()),
@@ -17,7 +16,8 @@ Optimiser::Optimiser(const Kernel& kernel, const Network& network, std::size_t s
 
 void Optimiser::add_shards(std::size_t slice, std::size_t shards) const {
   const Network::Slice& part = network_.slices()[slice];
-  kernel_.drain(shard(0) + part.offset, network_.size(), shards, part.size, total() + part.offset);
+  network_.kernel().drain(shard(0) + part.offset, network_.size(), shards, part.size,
+                          total() + part.offset);
 }
 
 // Adam treats every parameter alike, so twins that get the same gradient stay exactly tied.
@@ -27,7 +27,7 @@ void Optimiser::tie(std::size_t slice) {
     for (std::size_t i = part.offset; i < part.offset + part.size; ++i)
       tied_[i] = (total_[i] + twins[i].sign * total_[twins[i].place]) / 2;
   }
-  squares_[slice] = kernel_.sum_of_squares(gradient() + part.offset, part.size);
+  squares_[slice] = network_.kernel().sum_of_squares(gradient() + part.offset, part.size);
 }
 
 AdamStep Optimiser::plan(double rows, double rate, long long updates) const {
@@ -41,8 +41,9 @@ AdamStep Optimiser::plan(double rows, double rate, long long updates) const {
 
 void Optimiser::descend(std::size_t slice, const AdamStep& step) const {
   const Network::Slice& part = network_.slices()[slice];
-  kernel_.adam(step, gradient() + part.offset, part.size, network_.parameters() + part.offset,
-               &mean_[part.offset], &mean_square_[part.offset]);
+  network_.kernel().adam(step, gradient() + part.offset, part.size,
+                         network_.parameters() + part.offset, &mean_[part.offset],
+                         &mean_square_[part.offset]);
   network_.pack(part);
 }
 

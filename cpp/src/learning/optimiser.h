@@ -8,7 +8,7 @@ namespace abreast::learning {
 
 class Optimiser {
  public:
-  Optimiser(const Kernel& kernel, const Network& network, std::size_t shards);
+  Optimiser(const Network& network, std::size_t shards);
 
   const Network& network() const { return network_; }
   // Where a shard adds its gradient, which is zero again after add_shards().
@@ -29,7 +29,6 @@ class Optimiser {
  private:
   const float* gradient() const { return network_.twins().empty() ? total() : tied_.data(); }
 
-  const Kernel& kernel_;
   const Network& network_;
   Floats shards_, total_, tied_, mean_, mean_square_;
   std::vector<float> squares_;  // of the gradient, for each slice

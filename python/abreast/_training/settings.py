@@ -13,7 +13,13 @@ _WIDEST_LAYER = 4096
 _MOST_LAYERS = 16
 _TRUTH = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 # How a run behaved before these settings existed.
-_BEFORE = {"min_std": 0.0, "anneal": 0.0, "symmetry": False, "bfloat16": False}
+_BEFORE = {
+    "max_learning_rate": 1e-2,
+    "min_std": 0.0,
+    "anneal": 0.0,
+    "symmetry": False,
+    "bfloat16": False,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Settings:
     learning_rate: float = 1e-3
     initial_std: float = 0.5
     entropy: float = 0.0
+    max_learning_rate: float = 3e-3
     min_std: float = 0.0
     anneal: float = 1.0
     symmetry: bool = True
@@ -58,7 +65,7 @@ class Settings:
             "from 0 to 1",
         )
         require(
-            "clip target_kl learning_rate initial_std observation_clip",
+            "clip target_kl learning_rate max_learning_rate initial_std observation_clip",
             lambda x: 0 < x < math.inf,
             "positive",
         )

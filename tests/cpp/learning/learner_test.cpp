@@ -27,6 +27,7 @@ LearnerSettings small() {
           .clip = 0.2,
           .target_kl = 0.02,
           .learning_rate = 0.003,
+          .max_learning_rate = 0.01,
           .num_threads = 1};
 }
 

@@ -20,6 +20,7 @@ from abreast._training.trainer import Trainer
 SMALL = Settings(
     num_envs=27, horizon=23, epochs=3, minibatches=1, actor=(70, 19), critic=(33,), entropy=0.05,
     learning_rate=3e-3, anneal=0, symmetry=False, bfloat16=False, observation_clip=2,
+    max_learning_rate=1,
 )  # fmt: skip
 
 
@@ -224,3 +225,9 @@ def test_the_threads_change_no_bit(changes):
         state = trainer._state()
         states.append((state.actor.tobytes(), state.critic.tobytes(), *state[2:]))
     assert states[0] == states[1] == states[2]
+
+
+def test_rounding_to_bfloat16_never_passes_for_a_change_of_policy():
+    still = {"learning_rate": 1e-12, "max_learning_rate": 1e-12}
+    trainer = trainer_for("Hopper", bfloat16=True, initial_std=1e-5, epochs=2, **still)
+    assert trainer.iterate()["update/kl"] < 1e-4
