@@ -47,6 +47,8 @@ class PythonEnvironment {
         narrow ? step_with<float>(actions, result) : step_with<double>(actions, result);
     if (status == Status::kBadAction) return py::none();
     raise_unless_ok(status);
+    Simulator simulator = environment.simulator();
+    warn_of_divergence(simulator);
     return batched_ ? batch_results(result) : single_results(result);
   }
 

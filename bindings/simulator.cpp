@@ -44,6 +44,14 @@ void raise_unless_ok(Status status) {
   throw py::error_already_set();
 }
 
+void warn_of_divergence(Simulator& simulator) {
+  const std::string cause = simulator.take_divergence();
+  // Level 1 is the package's own step().
+  if (!cause.empty() && PyErr_WarnEx(PyExc_RuntimeWarning, cause.c_str(), 2) != 0) {
+    throw py::error_already_set();
+  }
+}
+
 void bind_simulator(py::module_& module) {
   using Mask = std::optional<Contiguous<bool>>;
   py::class_<SimulatorOptions>(module, "SimulatorOptions")
@@ -99,6 +107,7 @@ void bind_simulator(py::module_& module) {
       .def("step",
            [](Simulator& self, long long steps) {
              raise_unless_ok(without_gil([&] { return self.step(steps, python_interrupted); }));
+             warn_of_divergence(self);
            })
       .def("forward", &Simulator::forward)
       .def("reset", [](Simulator& self, const Mask& mask,

@@ -32,6 +32,9 @@ bool python_interrupted();
 
 void raise_unless_ok(Status status);
 
+// A RuntimeWarning with the cause of the batch's first divergence, if that is new.
+void warn_of_divergence(Simulator& simulator);
+
 // Keeps a daemon thread that is in a native call from aborting the process when Python exits.
 void prepare_for_exit();
 

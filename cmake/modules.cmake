@@ -33,6 +33,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND "sse2" IN_LIST abreast_known_targets
   if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
     set(abreast_tuning_avx2 -mmove-max=256 -mstore-max=256 -fschedule-insns -fsched-pressure
         --param=sra-max-scalarization-size-Ospeed=2048)
+    # The last lets structs of vectors live in registers, where they would go through the stack.
+    set(abreast_tuning_avx512 -mmove-max=512 -mstore-max=512
+        --param=sra-max-scalarization-size-Ospeed=4096)
   endif()
 endif()
 

@@ -111,6 +111,9 @@ class Simulator {
                      std::span<const bool> mask = {});
 
   Status step(long long steps = 1, InterruptCheck interrupted = nullptr) noexcept;
+  // The quantity that went bad in the batch's first divergence, as a sentence. It is returned once;
+  // before and after that, the result is empty.
+  std::string take_divergence();
 
   // Makes the derived fields follow what was written to the state.
   void forward();

@@ -1,5 +1,6 @@
 #include "physics/engine.h"
 
+#include <bit>
 #include <stdexcept>
 
 #include "abreast/cpus.h"
@@ -86,20 +87,17 @@ struct Subset {
   int count = 0;
 };
 
-// An environment, with the keys that its contacts give it.
-struct Ranked {
-  static constexpr unsigned kBits = 8;
-  static constexpr unsigned kValues = 1U << kBits;
+constexpr unsigned kKeyBits = 8;
+constexpr unsigned kKeys = 1U << kKeyBits;
 
-  int env;
-  unsigned links, rows;
-};
-
-void sort_by(unsigned Ranked::* key, std::span<const Ranked> unsorted, Ranked* sorted) {
-  std::array<std::uint16_t, Ranked::kValues + 1> starts{};
-  for (const Ranked& one : unsorted) ++starts[one.*key + 1];
+// A stable counting sort of up to a chunk of environments.
+void sort_by_keys(std::span<int> envs, const unsigned* keys) {
+  std::array<std::uint16_t, kKeys + 1> starts{};
+  int unsorted[kMostBlocks * kMaxLanes];
+  for (std::size_t i = 0; i < envs.size(); ++i) ++starts[keys[i] + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (const Ranked& one : unsorted) sorted[starts[one.*key]++] = one;
+  std::ranges::copy(envs, unsorted);
+  for (std::size_t i = 0; i < envs.size(); ++i) envs[starts[keys[i]]++] = unsorted[i];
 }
 
 // Turns a bit for each environment of a block into a bit for each one's row.
@@ -205,6 +203,9 @@ unsigned Engine::step(int worker, Block block, int steps, const Readouts* readou
                           i == steps || probe != nullptr ? readouts : nullptr);
     if (probe != nullptr) probe->repeated_step = 0;
   }
+  if (diverged != 0) {
+    first_divergence_.note(model_.data(), arrays_, block.envs[std::countr_zero(diverged)]);
+  }
   return diverged;
 }
 
@@ -226,28 +227,28 @@ unsigned Engine::step_once(int worker, Block block, const Readouts* readouts) no
 void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   const auto& groups = plan().groups;
   if (groups.size == 0 || std::ssize(envs) <= 2 * lanes()) return;
-  Ranked ranked[kMostBlocks * kMaxLanes];
-  Ranked by_links[kMostBlocks * kMaxLanes];
   const std::size_t width = plan().memory_size;
-  for (std::size_t i = 0; i < envs.size(); ++i) ranked[i] = {envs[i], 0, 0};
-  const std::span all(ranked, envs.size());
+  unsigned keys[kMostBlocks * kMaxLanes];
+  std::fill_n(keys, envs.size(), 0);
   for (int index = 0; index < groups.size; ++index) {
-    const PlanGroup& group = groups[index];
-    const std::int32_t* memory = arrays_.warm_start + group.memory;
-    if (group.remembered == 0) continue;
-    const unsigned bit = 1U << (index * Ranked::kBits / groups.size);
-    for (Ranked& one : all) one.links |= memory[one.env * width] != 0 ? bit : 0U;
-    if (group.link >= 0) continue;
-    for (Ranked& one : all) {
-      const std::int32_t* words = memory + one.env * width;
+    if (groups[index].remembered == 0) continue;
+    const std::int32_t* words = arrays_.warm_start + groups[index].memory;
+    const unsigned bit = 1U << (index * kKeyBits / groups.size);
+    for (std::size_t i = 0; i < envs.size(); ++i) keys[i] |= words[envs[i] * width] != 0 ? bit : 0U;
+  }
+  sort_by_keys(envs, keys);
+  if (plan().coupling_contact_rows == 0) return;
+
+  std::fill_n(keys, envs.size(), 0);
+  for (const PlanGroup& group : groups) {
+    for (std::size_t i = 0; group.link < 0 && i < envs.size(); ++i) {
+      const std::int32_t* words = arrays_.warm_start + envs[i] * width + group.memory;
       int count = 0;
       while (count < group.remembered && words[count * group.words] != 0) ++count;
-      one.rows = std::min(one.rows + count * group.dimension, Ranked::kValues - 1);
+      keys[i] = std::min(keys[i] + count * group.dimension, kKeys - 1);
     }
   }
-  sort_by(&Ranked::links, all, by_links);
-  sort_by(&Ranked::rows, {by_links, envs.size()}, ranked);
-  std::ranges::transform(all, envs.begin(), &Ranked::env);
+  sort_by_keys(envs, keys);
 }
 
 // Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How

@@ -9,6 +9,7 @@
 
 #include "abreast/simulator.h"
 #include "physics/batch_state.h"
+#include "physics/divergence.h"
 #include "physics/parameter_store.h"
 #include "physics/plan/planner.h"
 #include "threads/thread_pool.h"
@@ -127,6 +128,8 @@ class Engine {
   // Counts the changes that did not come from a task, so that a task can notice them.
   unsigned long long edits() const { return edits_; }
 
+  std::string take_divergence() { return first_divergence_.take(model_.data()); }
+
   bool torn() const { return torn_; }
   void mend() { torn_ = false; }
 
@@ -168,6 +171,7 @@ class Engine {
 
   std::atomic<bool> busy_ = false;
   bool torn_ = false;
+  FirstDivergence first_divergence_;
   unsigned long long edits_ = 0;
   double seconds_per_step_;
 

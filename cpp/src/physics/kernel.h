@@ -16,6 +16,9 @@ inline constexpr int kMaxLanes = 16;
   return 1U << static_cast<unsigned>(lane);
 }
 
+// MuJoCo's bound on every number of a sound state.
+inline constexpr double kLargestSound = 1e10;
+
 // Bits of an environment's status.
 enum Fault : std::uint32_t {
   kDiverged = 1,  // a step gave a number that is not finite or is beyond 1e10, and was undone

@@ -42,6 +42,11 @@ Status Simulator::step(long long steps, InterruptCheck interrupted) noexcept {
   return claim ? engine_->step_all(steps, interrupted) : Status::kBusy;
 }
 
+std::string Simulator::take_divergence() {
+  const Engine::Claim claim(*engine_);
+  return claim ? engine_->take_divergence() : std::string();
+}
+
 void Simulator::forward() {
   const Engine::RequiredClaim claim(*engine_);
   engine_->accept_state();

@@ -112,6 +112,8 @@ inline void find_touches(Workspace& w) {
       collide_plane(e);
     } else if (e.geom1.type == GeomType::kHeightField) {
       collide_with_ground(e);
+    } else if (e.geom1.type == GeomType::kSphere && e.geom2.type == GeomType::kBox) {
+      collide_sphere_box(e);
     } else if (e.geom2.type > GeomType::kCapsule) {
       collide_convex(e);
     } else if (e.geom1.type == GeomType::kSphere) {

@@ -114,11 +114,10 @@ inline void step_rk4(Workspace& w, const Readouts* readouts) {
 
 // MuJoCo's test. A NaN fails it too.
 inline void flag_divergence(Workspace& w) {
-  constexpr double kLargest = 1e10;
   Mask sane = ~Mask{};
-  for (int i = 0; i < w.plan->nq; ++i) sane &= abs(w.qpos[i]) <= kLargest;
+  for (int i = 0; i < w.plan->nq; ++i) sane &= abs(w.qpos[i]) <= kLargestSound;
   for (int i = 0; i < w.plan->nv; ++i) {
-    sane &= (abs(w.qvel[i]) <= kLargest) & (abs(w.mean_qacc[i]) <= kLargest);
+    sane &= (abs(w.qvel[i]) <= kLargestSound) & (abs(w.mean_qacc[i]) <= kLargestSound);
   }
   flag(w, ~sane, kDiverged);
 }

@@ -8,6 +8,11 @@
 
 namespace ABREAST_LANES {
 
+// A contact's weight joins its link's inertia, and takes as many digits from it as it is larger.
+// Up to the first ratio float32 can spare them, and up to the second refinement wins them back.
+inline constexpr double kHarmlessCancellation = 1000;
+inline constexpr double kMostCancellation = 1.5e6;
+
 // The lanes whose last solve may be out by more than kHarmlessCancellation roundings of qacc.
 inline Mask is_rough(const Workspace& w) {
   Real change = 0;

@@ -1,4 +1,5 @@
 // Spheres and capsules against each other: two balls, at the nearest points of their core segments.
+// Also a sphere against a box.
 #pragma once
 
 #include "physics/kernel/touches.h"
@@ -60,6 +61,27 @@ ABREAST_INLINE void collide_sphere_round(const Encounter& e) {
                            : nearest_on_core(e.shape2, e.at2, e.at1.center);
   const Mask seen = balls_in_range(e, e.at1.center, nearest);
   if (any(seen)) touch_balls(e, 0, seen, e.at1.center, nearest);
+}
+
+// A centre inside the box leaves by the nearest face.
+inline void collide_sphere_box(const Encounter& e) {
+  const Mat3 axes = rotation_of(e.w, e.geom2.frame);
+  const Vec3 center = into(axes, e.at1.center - e.at2.center);
+  const Vec3 past = abs(center) - vec3(e.shape2.size);
+  const Vec3 outside{max(past.x, 0), max(past.y, 0), max(past.z, 0)};
+  const Real apart = norm(outside);
+  const Mask inside = apart <= kTiny;
+  const Real height = select(inside, max(past.x, max(past.y, past.z)), apart);
+  const Real distance = height - e.shape1.radius;
+  const Mask seen = distance <= e.pair.range;
+  if (!any(seen)) return;
+  const Mat3 unit = identity();
+  const Vec3 face = select(past.x >= height, unit.x, select(past.y >= height, unit.y, unit.z));
+  const auto inward = [](Real place) { return select(place > 0, -1, 1); };
+  const Vec3 normal = axes * each_times(select(inside, face, outside * (1 / apart)),
+                                        {inward(center.x), inward(center.y), inward(center.z)});
+  add_touch(e, 0, seen, distance, e.at1.center + normal * (e.shape1.radius + distance * 0.5),
+            normal, default_tangent(normal));
 }
 
 // The first two of the four ends that are in range of the other capsule.

@@ -16,8 +16,10 @@ ABREAST_INLINE void guess_zone(const Workspace& w, const PlanGroup& group, Conta
 #pragma GCC unroll 6
   for (int i = 0; i < Law::kDimension; ++i) residual[i] = -contact.reference[i];
   Int zone = Law::zone(contact, residual);
+  // A link's few slots are searched faster than the end of the search could be predicted.
+  const bool couples = group.link < 0;
   Mask sought = contact.present;
-  for (int slot = 0; slot < group.remembered && any(sought); ++slot) {
+  for (int slot = 0; slot < group.remembered && (!couples || any(sought)); ++slot) {
     const Int* words = w.memory + group.memory + slot * group.words;
     const Mask same = sought & equal(words[0] >> kZoneBits, contact.key);
     sought &= ~(same | equal(words[0], Int{}));
@@ -37,23 +39,39 @@ ABREAST_INLINE void remember(const PlanGroup& group, const Contact& contact, Mas
   }
 }
 
+// A lane may have gaps among the slots of a group that couples several clusters.
+inline void remember_without_gaps(Workspace& w, int index) {
+  const PlanGroup& group = w.plan->groups[index];
+  Int next{};
+  for (int slot = 0; slot < w.group_size[index]; ++slot) {
+    const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
+    for (Mask left = contact.present; any(left);) {
+      const Integer place = next[__builtin_ctz(lane_bits(left))];
+      const Mask here = left & equal(next, splat(place));
+      if (place < group.remembered) {
+        remember(group, contact, here, w.memory + group.memory + place * group.words);
+      }
+      left &= ~here;
+    }
+    next += select(contact.present, splat(1), Int{});
+  }
+}
+
 inline void remember_contacts(Workspace& w) {
-  for (int i = 0; i < w.plan->contact_memory; ++i) w.memory[w.plan->groups[0].memory + i] = Int{};
+  const Plan& plan = *w.plan;
+  if (plan.groups.size == 0) return;
+  Int* memory = w.memory + plan.groups[0].memory;
+  for (Int* const end = memory + plan.contact_memory; memory != end; ++memory) *memory = Int{};
   for (int busy = 0; busy < w.busy_group_count; ++busy) {
     const int index = w.busy_groups[busy];
-    const PlanGroup& group = w.plan->groups[index];
-    Int next{};
-    for (int slot = 0; slot < w.group_size[index]; ++slot) {
+    const PlanGroup& group = plan.groups[index];
+    if (group.link < 0) {
+      remember_without_gaps(w, index);
+      continue;
+    }
+    for (int slot = 0; slot < w.group_size[index] && slot < group.remembered; ++slot) {
       const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
-      for (Mask left = contact.present; any(left);) {
-        const Integer place = next[__builtin_ctz(lane_bits(left))];
-        const Mask here = left & equal(next, splat(place));
-        if (place < group.remembered) {
-          remember(group, contact, here, w.memory + group.memory + place * group.words);
-        }
-        left &= ~here;
-      }
-      next += select(contact.present, splat(1), Int{});
+      remember(group, contact, contact.present, w.memory + group.memory + slot * group.words);
     }
   }
 }

@@ -33,6 +33,13 @@ struct GeomState {
   Vec3 axis;
 };
 
+// A direction along which two geoms were last found apart, in the axes of each, and how far the
+// two reach along it together. All zero until then.
+struct Separation {
+  Vec3 in_first, in_second;
+  Real reach;
+};
+
 // A point where two geoms meet, in the lanes where they do.
 struct Touch {
   int pair;
@@ -157,6 +164,7 @@ struct Workspace {
   int nearby_count;
   GeomState* listed_geoms;
   int* candidates;
+  Separation* separations;  // one for each pair
   Touch* touches;
   int touch_count;
   Real contacts_per_lane;
@@ -294,6 +302,7 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(islands.coupled, coupled);
   arena.take(islands.rows, coupled);
   arena.take(islands.solution, coupled);
+  arena.take(w.separations, plan.pairs.size);
   arena.take(w.touches, touches);
   arena.take(w.contacts, contacts);
   arena.take(w.contact_dofs, least(contacts, contact_rows) * plan.widest_contact);

@@ -16,21 +16,60 @@ struct Parting {
   int second_axis = -1;
 };
 
-double reach(const Convex& box, const Vec3& direction) {
-  return dot(absolute(box.place.turn_back(direction)), box.shape.half);
+// The first box has the frame's own axes, which leaves few terms in its part of each gap.
+double gap_along(const Convex& first, const Convex& second, const Vec3& direction) {
+  return std::abs(dot(second.place.origin, direction)) -
+         dot(absolute(direction), first.shape.half) -
+         dot(absolute(second.place.turn_back(direction)), second.shape.half);
 }
 
-void try_direction(const Convex& first, const Convex& second, const Vec3& direction, int first_axis,
-                   int second_axis, Parting& best) {
-  const double apart = dot(second.place.origin - first.place.origin, direction);
-  const double gap = std::abs(apart) - reach(first, direction) - reach(second, direction);
-  if (gap > best.gap + 1e-13) best = {gap, direction * sign(apart), first_axis, second_axis};
+// The first of the widest gaps, where rounding does not count.
+template <std::size_t kCount>
+int widest_of(const std::array<double, kCount>& gaps) {
+  double widest = -kInfinity;
+  for (const double gap : gaps) widest = std::max(widest, gap);
+  int first = 0;
+  for (int i = kCount - 1; i >= 0; --i) first = gaps[i] >= widest - 1e-13 ? i : first;
+  return first;
+}
+
+Parting part_by_faces(const Convex& first, const Convex& second) {
+  const auto& [x, y, z] = second.place.axes;
+  const Vec3& half = second.shape.half;
+  const Vec3 own = absolute(second.place.origin) - first.shape.half -
+                   (absolute(x) * half.x + absolute(y) * half.y + absolute(z) * half.z);
+  const auto across = [&](const Vec3& axis) {
+    return std::abs(dot(second.place.origin, axis)) - dot(absolute(axis), first.shape.half);
+  };
+  const std::array gaps{
+      own.x, own.y, own.z, across(x) - half.x, across(y) - half.y, across(z) - half.z};
+  const int k = widest_of(gaps);
+  const Vec3 normal = k < 3 ? unit_axis(k) : second.place.axes[k - 3];
+  return {gaps[k], normal * sign(dot(second.place.origin, normal)), k < 3 ? k : -1,
+          k < 3 ? -1 : k - 3};
+}
+
+Parting part_by_edges(const Convex& first, const Convex& second) {
+  std::array<double, 9> gaps;
+  for (int j = 0; j < 3; ++j) {
+    const auto gap_across = [&](const Vec3& across) {
+      const double sine = length(across);
+      return sine > 1e-7 ? gap_along(first, second, across) / sine : -kInfinity;
+    };
+    const auto [x, y, z] = second.place.axes[j];
+    gaps[j] = gap_across({0, -z, y});
+    gaps[3 + j] = gap_across({z, 0, -x});
+    gaps[6 + j] = gap_across({-y, x, 0});
+  }
+  const int k = widest_of(gaps);
+  const Vec3 normal = normalized(cross(unit_axis(k / 3), second.place.axes[k % 3]));
+  return {gaps[k], normal * sign(dot(second.place.origin, normal)), k / 3, k % 3};
 }
 
 // Clips the face of `other` that is turned most towards `owner` to the owner's face on `axis`.
 // `flip` is -1 if the owner is the second box.
 void press_on_face(const Convex& owner, int axis, const Convex& other, const Vec3& outward,
-                   double flip, double margin, Contacts& contacts) {
+                   double flip, double margin, double blur, Contacts& contacts) {
   const Vec3 facing = other.place.turn_back(-outward);
   const Vec3 size = absolute(facing);
   const int k = size.x >= size.y && size.x >= size.z ? 0 : (size.y >= size.z ? 1 : 2);
@@ -40,7 +79,7 @@ void press_on_face(const Convex& owner, int axis, const Convex& other, const Vec
   }
   for (const int side : {(axis + 1) % 3, (axis + 2) % 3}) {
     for (const Vec3& wall : {owner.place.axes[side], -owner.place.axes[side]}) {
-      clip(polygon, wall, dot(owner.place.origin, wall) + owner.shape.half[side]);
+      clip(polygon, wall, dot(owner.place.origin, wall) + owner.shape.half[side], blur);
     }
   }
   const double level = dot(owner.place.origin, outward) + owner.shape.half[axis];
@@ -75,20 +114,12 @@ Contact crossed_edges(const Convex& first, const Convex& second, const Parting& 
 
 }  // namespace
 
-void box_box(const Convex& first, const Convex& second, double margin, Contacts& contacts) {
-  Parting face;
-  for (int i = 0; i < 3; ++i) try_direction(first, second, first.place.axes[i], i, -1, face);
-  for (int j = 0; j < 3; ++j) try_direction(first, second, second.place.axes[j], -1, j, face);
-  if (face.gap > margin || face.gap == -kInfinity) return;
-
-  Parting edges;
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j < 3; ++j) {
-      const Vec3 across = cross(first.place.axes[i], second.place.axes[j]);
-      const double sine = length(across);
-      if (sine > 1e-7) try_direction(first, second, across / sine, i, j, edges);
-    }
-  }
+void box_box(const Shape& box, const Convex& second, double margin, double blur,
+             Contacts& contacts) {
+  const Convex first{box, {}};
+  const Parting face = part_by_faces(first, second);
+  if (!(face.gap <= margin)) return;
+  const Parting edges = part_by_edges(first, second);
   if (edges.gap > margin) return;
 
   // A face gives several contacts and a steadier normal, so it wins a near tie.
@@ -97,9 +128,9 @@ void box_box(const Convex& first, const Convex& second, double margin, Contacts&
   if (edges.gap > face.gap + handicap + 1e-12) {
     contacts.push_back(crossed_edges(first, second, edges));
   } else if (face.first_axis >= 0) {
-    press_on_face(first, face.first_axis, second, face.normal, 1, margin, contacts);
+    press_on_face(first, face.first_axis, second, face.normal, 1, margin, blur, contacts);
   } else {
-    press_on_face(second, face.second_axis, first, -face.normal, -1, margin, contacts);
+    press_on_face(second, face.second_axis, first, -face.normal, -1, margin, blur, contacts);
   }
 }
 

@@ -39,17 +39,6 @@ Placement placement_of(const GeomFrame& frame) {
       {{{r[0][0], r[1][0], r[2][0]}, {r[0][1], r[1][1], r[2][1]}, {r[0][2], r[1][2], r[2][2]}}}};
 }
 
-void convex_pair(const Convex& first, const Convex& second, double margin, bool patches,
-                 Contacts& contacts) {
-  const std::optional<Approach> approach = closest_approach(first, second, margin);
-  if (!approach) return;
-  if (patches) {
-    add_patch(first, second, *approach, margin, contacts);
-  } else {
-    contacts.push_back(approach->contact);
-  }
-}
-
 // Writes the finite contacts, which are in `frame`, in the world's frame.
 int write_contacts(const Contacts& found, const Placement& frame, ContactPoint* contacts) {
   int count = 0;
@@ -63,6 +52,11 @@ int write_contacts(const Contacts& found, const Placement& frame, ContactPoint* 
 }
 
 }  // namespace
+
+FieldView field_of(const ShapeSet& shapes, int geom) noexcept {
+  const Grid& grid = shapes[geom].terrain->grid();
+  return {grid.heights, grid.columns, grid.rows, {grid.size.x, grid.size.y, grid.size.z}};
+}
 
 int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept {
   switch (method_for(shapes[geom1], shapes[geom2])) {
@@ -84,7 +78,8 @@ int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept {
 }
 
 int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom2,
-            const GeomFrame& frame2, double margin, ContactPoint* contacts) noexcept {
+            const GeomFrame& frame2, double margin, ContactPoint* contacts, double rounding,
+            Gap* gap) noexcept {
   const Shape first = frame1.resized ? shapes.resized(geom1, frame1.size) : shapes[geom1].shape;
   const Shape second = frame2.resized ? shapes.resized(geom2, frame2.size) : shapes[geom2].shape;
   const Method method = method_for(shapes[geom1], shapes[geom2]);
@@ -96,11 +91,12 @@ int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom
   const Convex other{in_second ? first : second,
                      frame.to_local(placement_of(in_second ? frame1 : frame2))};
   Contacts found;
+  Clearance clearance;
   switch (method) {
     case Method::kNone:
       break;
     case Method::kPlaneMesh:
-      plane_mesh(other, margin, found);
+      clearance = {unit_axis(2), plane_mesh(other, margin, found)};
       break;
     case Method::kTerrain:
       shapes[geom1].terrain->collide({other, margin, shapes.patches()}, found);
@@ -115,12 +111,21 @@ int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom
       capsule_box(other, second.half, margin, found);
       break;
     case Method::kBoxBox:
-      box_box({first, {}}, other, margin, found);
+      // The boxes of a stack sway by many roundings, which must not change their corners' number.
+      box_box(first, other, margin, 32 * rounding, found);
       break;
-    case Method::kConvex:
-      convex_pair({first, {}}, other, margin, shapes.patches(), found);
+    case Method::kConvex: {
+      const Convex own{first, {}};
+      const double flush = 2 * rounding * std::min(first.bounding_radius, second.bounding_radius);
+      const std::optional<Approach> approach =
+          closest_approach(own, other, margin - flush, &clearance);
+      if (approach && shapes.patches()) add_patch(own, other, *approach, margin, found);
+      if (approach && !shapes.patches()) found.push_back(approach->contact);
       break;
+    }
   }
+  const auto [x, y, z] = clearance.normal;
+  if (gap != nullptr) *gap = {clearance.width, {x, y, z}};
   return write_contacts(found, frame, contacts);
 }
 

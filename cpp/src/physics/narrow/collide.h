@@ -18,18 +18,36 @@ struct ContactPoint {
   double normal[3];    // from the first geom to the second
 };
 
+// Proof that two geoms are apart: they are at least `width` apart along `normal`, which is in the
+// first one's axes. There is none unless the width is positive.
+struct Gap {
+  double width;
+  double normal[3];
+};
+
+// A height field's vertices by rows, from 0 to 1, and its half-widths and greatest height.
+struct FieldView {
+  const float* heights;
+  int columns, rows;
+  double size[3];
+};
+
 // The most that collide() ever writes.
 inline constexpr int kMaxPairContacts = 50;
 
 // A model's geoms, prepared for collide(): see shape_set.h. Immutable.
 class ShapeSet;
 
+FieldView field_of(const ShapeSet& shapes, int geom) noexcept;
+
 // The most contacts that collide() gives for these two geoms.
 int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept;
 
 // Writes the contacts closer than `margin` and returns their number. The type of geom1 is not after
 // that of geom2. It allocates nothing, keeps no state, and ends for any input, even one not finite.
+// `rounding` is the frames' relative precision: edges and faces are flush if they are so within it.
 int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom2,
-            const GeomFrame& frame2, double margin, ContactPoint* contacts) noexcept;
+            const GeomFrame& frame2, double margin, ContactPoint* contacts, double rounding = 0,
+            Gap* gap = nullptr) noexcept;
 
 }  // namespace abreast

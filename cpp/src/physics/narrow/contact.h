@@ -23,6 +23,7 @@ inline Contact contact_from_second(const Vec3& on_second, const Vec3& normal, do
   return {distance, on_second - normal * (distance / 2), normal};
 }
 
-using Contacts = BoundedList<Contact, kMaxPairContacts>;
+// A height field may find more contacts than a pair reports, and then chooses among them.
+using Contacts = BoundedList<Contact, 8 * kMaxPairContacts>;
 
 }  // namespace abreast::narrow

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "physics/narrow/curved.h"
+
 namespace abreast::narrow {
 namespace {
 
@@ -9,6 +11,13 @@ constexpr int kMaxCorners = 100;
 constexpr int kMaxFacets = 2 * kMaxCorners;
 constexpr double kTolerance = 1e-9;  // of the depth (m)
 constexpr double kCoplanar = 1e-13;  // a point no farther than this from a plane is on it (m)
+constexpr int kFirstCurveTry = 4;
+// Facets whose normals are this near to that of a curved minimum are taken to lead to it.
+constexpr double kSameMinimumCosine = 0.98;
+
+bool is_curved(const Convex& convex) {
+  return convex.shape.core == Core::kCylinder || convex.shape.core == Core::kEllipsoid;
+}
 
 // A unit vector at right angles to a simplex of up to three corners.
 Vec3 direction_out_of(const Simplex& simplex) {
@@ -55,30 +64,51 @@ class Polytope {
   bool has_facets() const { return !facets_.empty(); }
 
   const Facet& nearest_facet() const {
-    return *std::min_element(facets_.begin(), facets_.end(),
-                             [](const Facet& a, const Facet& b) { return a.offset < b.offset; });
+    return nearest_by([](const Facet& facet) { return facet.offset; });
   }
 
-  // Replaces the facets that `corner` sees with a fan from their rim.
+  // The nearest facet that could hide a smaller depth than `known`, away from its normal.
+  const Facet* rival_of(const Overlap& known) const {
+    const auto rank = [&](const Facet& facet) {
+      return dot(facet.normal, known.normal) > kSameMinimumCosine ? kInfinity : facet.offset;
+    };
+    const Facet& rival = nearest_by(rank);
+    return rank(rival) < known.depth - kTolerance ? &rival : nullptr;
+  }
+
+  // Replaces the facets that `corner` sees with a fan from their rim. The loops count instead of
+  // branching, since which facets are seen cannot be predicted.
   void add(const Difference& corner) {
-    BoundedList<std::array<int, 2>, 3 * kMaxFacets> rim;
+    std::array<int, kMaxFacets> seen;
+    int seen_count = 0;
     for (int index = facets_.size() - 1; index >= 0; --index) {
       const Facet& facet = facets_[index];
-      if (dot(facet.normal, corner.point) - facet.offset <= kCoplanar) continue;
-      for (int side = 0; side < 3; ++side) {
-        const int from = facet.corners[side];
-        const int to = facet.corners[(side + 1) % 3];
-        const auto* twin = std::find(rim.begin(), rim.end(), std::array{to, from});
-        if (twin == rim.end()) {
-          rim.push_back({from, to});
-        } else {
-          rim.remove(twin - rim.begin());
-        }
+      seen[seen_count] = index;
+      seen_count += static_cast<int>(dot(facet.normal, corner.point) - facet.offset > kCoplanar);
+    }
+    std::array<std::array<int, 2>, 3 * kMaxFacets> edges;
+    int edge_count = 0;
+    for (int i = 0; i < seen_count; ++i) {
+      const auto [a, b, c] = facets_[seen[i]].corners;
+      for (const auto& [from, to] : {std::array{a, b}, std::array{b, c}, std::array{c, a}}) {
+        edges[edge_count++] = {from, to};
+        is_seen_[to][from] = false;
       }
-      facets_.remove(index);
+      facets_.remove(seen[i]);
+    }
+    for (int i = 0; i < edge_count; ++i) is_seen_[edges[i][0]][edges[i][1]] = true;
+    int rim_count = 0;
+    for (int i = 0; i < edge_count; ++i) {
+      const auto [from, to] = edges[rim_count] = edges[i];
+      rim_count += static_cast<int>(!is_seen_[to][from]);
     }
     corners_.push_back(corner);
-    for (const auto& [from, to] : rim) add_facet(from, to, corners_.size() - 1);
+    for (int i = 0; i < rim_count; ++i) add_facet(edges[i][0], edges[i][1], corners_.size() - 1);
+  }
+
+  Simplex triangle(const Facet& facet, const Vec3& ray) const {
+    const auto [a, b, c] = facet.corners;
+    return triangle_along(corners_[a], corners_[b], corners_[c], ray);
   }
 
   // The facet that a ray from the origin leaves by, weighted for the point where it does. That need
@@ -109,19 +139,21 @@ class Polytope {
     facets_.push_back({normal, size > 0 ? dot(normal, point(a)) : kInfinity, {a, b, c}});
   }
 
-  Simplex triangle(const Facet& facet, const Vec3& ray) const {
-    const auto [a, b, c] = facet.corners;
-    const Vec3 weights = plane_weights(point(a), point(b), point(c), ray);
-    const Vec3 shares = weights / (weights.x + weights.y + weights.z);
-    return {{corners_[a], corners_[b], corners_[c]}, {shares.x, shares.y, shares.z}, 3};
-  }
-
-  static double least_weight(const Simplex& triangle) {
-    return std::min({triangle.weights[0], triangle.weights[1], triangle.weights[2]});
+  template <class Rank>
+  const Facet& nearest_by(Rank rank) const {
+    int nearest = 0;
+    double least = kInfinity;
+    for (int index = 0; index < facets_.size(); ++index) {
+      const double value = rank(facets_[index]);
+      nearest += (index - nearest) * static_cast<int>(value < least);
+      least = std::min(least, value);
+    }
+    return facets_[nearest];
   }
 
   BoundedList<Difference, kMaxCorners> corners_;
   BoundedList<Facet, kMaxFacets> facets_;
+  bool is_seen_[kMaxCorners][kMaxCorners];  // scratch of add(), for each directed edge
 };
 
 }  // namespace
@@ -133,15 +165,29 @@ std::optional<Overlap> expand_to_surface(const Convex& first, const Convex& seco
   // The nearest facet bounds the depth from below, and the reach along any normal from above.
   // Curved shapes may use up the corners before the bounds meet; the least reach then stands.
   Overlap best{{}, kInfinity};
-  while (polytope.has_facets()) {
-    const Facet nearest = polytope.nearest_facet();
+  std::optional<CurvedOverlap> curved;
+  const bool may_curve = is_curved(first) || is_curved(second);
+  for (int iteration = 0; polytope.has_facets(); ++iteration) {
+    const Facet* next = curved ? polytope.rival_of(curved->overlap) : &polytope.nearest_facet();
+    if (!next) break;
+    const Facet nearest = *next;
     if (nearest.offset == kInfinity) break;
     const Difference corner = farthest_difference(first, second, nearest.normal);
     const double reach = dot(corner.point, nearest.normal);
     const bool converged = !(reach - nearest.offset > kTolerance);
     if (reach < best.depth + (converged ? kTolerance : 0)) best = {nearest.normal, reach};
-    if (converged || polytope.full()) break;
-    polytope.add(corner);
+    if (may_curve && !curved && !converged && iteration >= kFirstCurveTry && iteration % 2 == 0) {
+      curved =
+          follow_curve(first, second, polytope.triangle(nearest, nearest.normal), nearest.normal);
+    }
+    const bool beaten = curved && best.depth < curved->overlap.depth - kTolerance;
+    if (beaten) curved.reset();
+    if ((converged && !beaten) || polytope.full()) break;
+    if (!converged) polytope.add(corner);
+  }
+  if (curved) {
+    simplex = curved->triangle;
+    return curved->overlap;
   }
   if (!polytope.has_facets() || best.depth == kInfinity) return std::nullopt;
   simplex = polytope.exit_of(best.normal);

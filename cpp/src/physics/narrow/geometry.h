@@ -79,6 +79,8 @@ struct Placement {
 template <class Item, int kCapacity>
 class BoundedList {
  public:
+  static constexpr int kMost = kCapacity;
+
   void push_back(const Item& item) {
     if (!full()) items_[size_++] = item;
   }

@@ -29,14 +29,18 @@ Approach approach_at(const Convex& first, const Convex& second, const Simplex& s
 // Moves the simplex to the point of the cores' difference that is nearest the origin, and returns
 // that point. Gives up as soon as some plane shows it to be farther than `reach`.
 std::optional<Vec3> descend(const Convex& first, const Convex& second, double reach,
-                            Simplex& simplex) {
+                            Simplex& simplex, Clearance* clearance) {
   Vec3 nearest = normalized(first.place.origin - second.place.origin);
   double distance = 1;
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     const Difference corner = farthest_difference(first, second, -nearest);
     // Both sides of these tests are times the distance.
     const double lower_bound = dot(corner.point, nearest);
-    if (!(lower_bound <= reach * distance)) return std::nullopt;
+    if (!(lower_bound <= reach * distance)) {
+      const double padding = first.shape.radius + second.shape.radius;
+      if (clearance) *clearance = {-nearest / distance, lower_bound / distance - padding};
+      return std::nullopt;
+    }
     if (iteration > 0 && (distance - kTolerance) * distance < lower_bound) break;
 
     const double bound = iteration > 0 ? squared_length(nearest) : kInfinity;
@@ -51,10 +55,11 @@ std::optional<Vec3> descend(const Convex& first, const Convex& second, double re
 
 }  // namespace
 
-std::optional<Approach> closest_approach(const Convex& first, const Convex& second, double margin) {
+std::optional<Approach> closest_approach(const Convex& first, const Convex& second, double margin,
+                                         Clearance* clearance) {
   const double reach = margin + first.shape.radius + second.shape.radius;
   Simplex simplex;
-  const std::optional<Vec3> nearest = descend(first, second, std::max(0.0, reach), simplex);
+  const std::optional<Vec3> nearest = descend(first, second, reach, simplex, clearance);
   if (!nearest) return std::nullopt;
   const double gap = length(*nearest);
   const std::optional<Overlap> overlap =

@@ -38,7 +38,14 @@ struct Approach {
   Feature second;
 };
 
-// Nothing if the shapes are at least `margin` apart.
-std::optional<Approach> closest_approach(const Convex& first, const Convex& second, double margin);
+// The shapes are at least `width` apart along `normal`.
+struct Clearance {
+  Vec3 normal{};
+  double width = 0;
+};
+
+// Nothing if the shapes are at least `margin` apart. Then `clearance`, if given, may get the proof.
+std::optional<Approach> closest_approach(const Convex& first, const Convex& second, double margin,
+                                         Clearance* clearance = nullptr);
 
 }  // namespace abreast::narrow

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "physics/narrow/geometry.h"
+#include "physics/narrow/support_table.h"
 
 namespace abreast::narrow {
 
@@ -35,7 +36,7 @@ struct Topology {
 
   IndexLists corners;     // of each face
   IndexLists faces_at;    // each vertex
-  IndexLists edges_from;  // each vertex: the vertices at their other ends
+  IndexLists edges_from;  // each vertex: the corner before it in each of its faces
 };
 
 // Vertex i of a box is on the positive side of axis k if bit k of i is set.
@@ -53,16 +54,18 @@ class Hull {
   const std::vector<Vec3>& normals() const { return normals_; }
   const Topology& topology() const { return topology_; }
 
-  int farthest_vertex(const Vec3& direction) const;
+  int farthest_vertex(const Vec3& direction) const {
+    const int vertex = table_.farthest(vertices_.data(), direction);
+    return topology_.edges_from[vertex].empty() ? farthest_corner(vertex, direction) : vertex;
+  }
 
  private:
-  int climb(int vertex, const Vec3& direction) const;
+  int farthest_corner(int inner_vertex, const Vec3& direction) const;
 
   std::vector<Vec3> vertices_;
   std::vector<Vec3> normals_;  // of the faces
   Topology topology_;
-  IndexLists neighbours_;    // along the triangles' edges
-  std::vector<int> starts_;  // the farthest vertex for each cell of directions
+  SupportTable table_;
 };
 
 }  // namespace abreast::narrow

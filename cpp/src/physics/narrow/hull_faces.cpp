@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "physics/narrow/face_order.h"
 #include "physics/narrow/hull.h"
 
 namespace abreast::narrow {
@@ -65,16 +66,21 @@ void thin_out(std::vector<int>& corners) {
 
 // The triangles at each latitude and longitude, in order.
 Lists flat_groups(const std::vector<Vec3>& normals) {
-  std::map<std::pair<long, long>, std::vector<int>> at_bearing;
+  std::map<Bearing, std::vector<int>> at_bearing;
+  std::vector<Bearing> bearings;
   for (size_t index = 0; index < normals.size(); ++index) {
     const auto [x, y, z] = normalized(normals[index]);
     const double from_pole = std::acos(std::clamp(z, -1.0, 1.0));
     const double longitude = std::abs(z) > kPoleCosine ? 0 : std::atan2(y, x);
-    at_bearing[{std::lround(from_pole / kAngleStep), std::lround(longitude / kAngleStep)}]
-        .push_back(index);
+    const Bearing bearing{std::lround(longitude / kAngleStep), std::lround(from_pole / kAngleStep)};
+    std::vector<int>& group = at_bearing[bearing];
+    if (group.empty()) bearings.push_back(bearing);
+    group.push_back(index);
   }
   Lists groups;
-  for (auto& [bearing, group] : at_bearing) groups.push_back(std::move(group));
+  for (const int face : order_of_faces(bearings)) {
+    groups.push_back(std::move(at_bearing[bearings[face]]));
+  }
   return groups;
 }
 

@@ -140,24 +140,19 @@ bool face_on_face(const Side& pressed, const Side& owner, double margin, Contact
   return true;
 }
 
-// Returns whether an edge of `pressed` lies against a face of `owner`.
+// Returns whether an edge of `pressed` lies against the face of `owner` that is nearest to the
+// contact's normal. As in MuJoCo, the first such edge is taken, and not the flattest.
 bool edge_on_face(const Side& pressed, const Side& owner, double margin, Contacts& contacts) {
-  const Face* reference = nullptr;
-  Edge incident{};
-  double best = kFlushSine;
-  for (const Face& face : owner.faces) {
-    if (dot(face.normal, owner.outward) < kFlushCosine) continue;
-    for (const Edge& edge : edges_around(pressed, -face.normal)) {
-      const double sine = std::abs(dot(normalized(edge[1] - edge[0]), face.normal));
-      if (sine >= best) continue;
-      best = sine;
-      reference = &face;
-      incident = edge;
-    }
-  }
-  if (!reference) return false;
+  const auto alignment = [&](const Face& face) { return dot(face.normal, owner.outward); };
+  const Face* reference = std::ranges::max_element(owner.faces, {}, alignment);
+  if (owner.faces.empty() || alignment(*reference) < kFlushCosine) return false;
+  const Edges edges = edges_around(pressed, -reference->normal);
+  const Edge* incident = std::ranges::find_if(edges, [&](const Edge& edge) {
+    return std::abs(dot(normalized(edge[1] - edge[0]), reference->normal)) < kFlushSine;
+  });
+  if (incident == edges.end()) return false;
   Polygon segment;
-  for (const Vec3& end : incident) segment.push_back(end);
+  for (const Vec3& end : *incident) segment.push_back(end);
   Polygon outline;
   trace_face(owner.convex, reference->index, outline);
   clip_to_face(segment, outline, reference->normal);
@@ -187,10 +182,10 @@ void add_patch(const Convex& first, const Convex& second, const Approach& approa
   if (contacts.size() == before) contacts.push_back(approach.contact);
 }
 
-void plane_mesh(const Convex& mesh, double margin, Contacts& contacts) {
+double plane_mesh(const Convex& mesh, double margin, Contacts& contacts) {
   const Vec3 up = unit_axis(2);
   const Support lowest = mesh.support(-up);
-  if (!(lowest.point.z < margin)) return;
+  if (!(lowest.point.z < margin)) return lowest.point.z;
   const Faces faces = faces_around(mesh, {lowest.vertex}, -up);
   Polygon polygon;
   if (!faces.empty()) {
@@ -204,6 +199,7 @@ void plane_mesh(const Convex& mesh, double margin, Contacts& contacts) {
   keep_below(polygon, up, margin);
   if (polygon.empty()) polygon.push_back(lowest.point);
   for (const Vec3& corner : polygon) contacts.push_back(contact_from_second(corner, up, corner.z));
+  return lowest.point.z;
 }
 
 }  // namespace abreast::narrow

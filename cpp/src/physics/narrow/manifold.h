@@ -15,7 +15,7 @@ int max_patch_contacts(const Shape& first, const Shape& second);
 void add_patch(const Convex& first, const Convex& second, const Approach& approach, double margin,
                Contacts& contacts);
 
-// The mesh is placed in the plane's frame.
-void plane_mesh(const Convex& mesh, double margin, Contacts& contacts);
+// The mesh is placed in the plane's frame. Returns the height of its lowest vertex.
+double plane_mesh(const Convex& mesh, double margin, Contacts& contacts);
 
 }  // namespace abreast::narrow

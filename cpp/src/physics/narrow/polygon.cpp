@@ -3,8 +3,8 @@
 namespace abreast::narrow {
 namespace {
 
-// A corner this near a clipping plane is on it, so that flush edges make no extra corners (m).
-constexpr double kOnPlane = 1e-12;
+// The rounding of a corner's distance from a clipping plane (m).
+constexpr double kRounding = 1e-12;
 
 // Areas this near in ratio are equal. A regular polygon has many such ties, and rounding must not
 // decide them, or a body at rest would stand on other corners at every step.
@@ -64,10 +64,11 @@ class QuadrilateralSearch {
 
 }  // namespace
 
-void clip(Polygon& polygon, const Vec3& outward, double limit) {
+void clip(Polygon& polygon, const Vec3& outward, double limit, double blur) {
   if (polygon.empty()) return;
+  const double on_plane = blur + kRounding;
   const auto excess = [&](const Vec3& point) { return dot(point, outward) - limit; };
-  const auto inside = [&](const Vec3& point) { return excess(point) <= kOnPlane; };
+  const auto inside = [&](const Vec3& point) { return excess(point) <= on_plane; };
   if (std::all_of(polygon.begin(), polygon.end(), inside)) {
     std::rotate(polygon.begin(), polygon.begin() + 1, polygon.end());
     return;
@@ -81,11 +82,11 @@ void clip(Polygon& polygon, const Vec3& outward, double limit) {
     const double before = excess(from);
     const double after = excess(to);
     const bool retraces_segment = size == 2 && index == 1;
-    if (std::min(before, after) < -kOnPlane && std::max(before, after) > kOnPlane &&
+    if (std::min(before, after) < -on_plane && std::max(before, after) > on_plane &&
         !retraces_segment) {
       kept.push_back(from + (to - from) * (before / (before - after)));
     }
-    if (after <= kOnPlane) kept.push_back(to);
+    if (after <= on_plane) kept.push_back(to);
   }
   polygon.clear();
   for (const Vec3& corner : kept) polygon.push_back(corner);

@@ -11,7 +11,8 @@ using Polygon = BoundedList<Vec3, 2 * kMaxFaceCorners>;
 
 // Keeps the part of `polygon` where dot(point, outward) <= limit. The result begins with what is
 // left of the first edge after its start, so each clip moves the first corner on by one.
-void clip(Polygon& polygon, const Vec3& outward, double limit);
+// A corner within `blur` of the plane is on it, so that flush edges make no extra corners.
+void clip(Polygon& polygon, const Vec3& outward, double limit, double blur = 0);
 
 // Keeps the part of `polygon` that lies over `face`, whose corners run clockwise about
 // `normal`.

@@ -15,6 +15,8 @@ void capsule_box(const Convex& capsule, const Vec3& box, double margin, Contacts
 
 inline constexpr int kMaxBoxBoxContacts = 8;
 
-void box_box(const Convex& first, const Convex& second, double margin, Contacts& contacts);
+// In the frame of the first box. A corner within `blur` of a face's edge counts as on it.
+void box_box(const Shape& box, const Convex& second, double margin, double blur,
+             Contacts& contacts);
 
 }  // namespace abreast::narrow

@@ -35,6 +35,11 @@ double outside(const Prism& prism, int edge, const Vec3& point) {
   return dot(point - prism.top[edge], prism.wall_normal(edge));
 }
 
+bool is_over_top(const Prism& prism, const Vec3& point, double slack) {
+  return std::max({outside(prism, 0, point), outside(prism, 1, point), outside(prism, 2, point)}) <=
+         slack;
+}
+
 // What becomes of a hit. Where two seams disagree, the later verdict holds.
 enum class Verdict {
   kKeep,   // it is on the terrain's surface
@@ -74,21 +79,26 @@ Verdict judge(const Prism& prism, const Contact& hit) {
 // The contact of a point of the shape with the top, if it is over the top.
 std::optional<Contact> press_on_top(const Prism& prism, const Vec3& point, double margin) {
   const Contact contact = contact_from_second(point, prism.normal, prism.height_of(point));
-  if (!(contact.distance < margin)) return std::nullopt;
-  for (int edge = 0; edge < 3; ++edge) {
-    if (outside(prism, edge, contact.on_first()) > kSlack) return std::nullopt;
-  }
+  if (!(contact.distance < margin && is_over_top(prism, contact.on_first(), kSlack))) return {};
   return contact;
+}
+
+// Whether the whole shape lies under the plane of the top.
+bool is_buried(const Prism& prism, const Convex& convex) {
+  return prism.height_of(convex.place.origin) < 0 &&
+         prism.height_of(convex.support(prism.normal).point) + convex.shape.radius < 0;
 }
 
 // Turns a hit on a seam into a contact with the top: of the shape's deepest point if that is over
 // the top, else of the point that was hit.
 std::optional<Contact> level(const Prism& prism, const Contact& hit, Verdict verdict,
-                             double margin) {
+                             const Visitor& visitor) {
+  const double margin = visitor.margin;
   if (const auto contact = press_on_top(prism, prism.deepest, margin)) return contact;
-  if (verdict == Verdict::kLeave) return std::nullopt;
+  if (verdict == Verdict::kLeave || is_buried(prism, visitor.convex)) return std::nullopt;
+  // A hit on the shape's upper half gives no contact, and nor does a graze.
+  if (dot(hit.on_second() - visitor.convex.place.origin, prism.normal) > 0) return std::nullopt;
   const double depth = margin - prism.height_of(prism.deepest);
-  // A graze gives no contact.
   if (depth > kGrazeRatio * (margin - hit.distance) + kSlack) return std::nullopt;
   // The point is taken on the shape as grown by its half of the margin, and shrunk back upwards.
   return press_on_top(prism, hit.on_second() + (prism.normal - hit.normal) * (margin / 2), margin);
@@ -137,7 +147,7 @@ bool collide_sphere(const Prism& prism, const Visitor& sphere, Contacts& contact
   if (!(distance < sphere.margin)) return true;
   std::optional<Contact> hit = contact_from_first(*rim, (centre - *rim) / reach, distance);
   const Verdict verdict = judge(prism, *hit);
-  if (verdict != Verdict::kKeep) hit = level(prism, *hit, verdict, sphere.margin);
+  if (verdict != Verdict::kKeep) hit = level(prism, *hit, verdict, sphere);
   if (hit) add_if_new(*hit, sphere, contacts);
   return true;
 }
@@ -168,9 +178,13 @@ struct Solid {
 std::optional<Approach> levelled(const Prism& prism, const Visitor& visitor, const Approach& hit) {
   const Verdict verdict = judge(prism, hit.contact);
   if (verdict == Verdict::kKeep) return hit;
-  const std::optional<Contact> contact = level(prism, hit.contact, verdict, visitor.margin);
-  if (!contact) return std::nullopt;
-  return Approach{*contact, {0, 1, 2}, {visitor.convex.support(-prism.normal).vertex}};
+  if (const std::optional<Contact> contact = level(prism, hit.contact, verdict, visitor)) {
+    return Approach{*contact, {0, 1, 2}, {visitor.convex.support(-prism.normal).vertex}};
+  }
+  // As in MuJoCo, the prism that holds a buried shape's centre pushes it out by the shortest way.
+  const bool holds = verdict == Verdict::kLevel && is_buried(prism, visitor.convex) &&
+                     is_over_top(prism, visitor.convex.place.origin, 0);
+  return holds ? std::optional(hit) : std::nullopt;
 }
 
 void collide_convex(const Prism& prism, const Topology& topology, const Visitor& visitor,

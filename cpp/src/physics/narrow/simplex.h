@@ -35,6 +35,18 @@ inline Vec3 plane_weights(const Vec3& a, const Vec3& b, const Vec3& c, const Vec
           dot(cross(a, b - a), direction)};
 }
 
+// The triangle, weighted for the point where its plane meets that line.
+inline Simplex triangle_along(const Difference& a, const Difference& b, const Difference& c,
+                              const Vec3& direction) {
+  const Vec3 weights = plane_weights(a.point, b.point, c.point, direction);
+  const Vec3 shares = weights / (weights.x + weights.y + weights.z);
+  return {{a, b, c}, {shares.x, shares.y, shares.z}, 3};
+}
+
+inline double least_weight(const Simplex& triangle) {
+  return std::min({triangle.weights[0], triangle.weights[1], triangle.weights[2]});
+}
+
 // Adds `corner` to a simplex of up to three, returns the point now nearest the origin, and keeps
 // only the corners that this point needs: all four if the origin is inside. Changes and returns
 // nothing unless the point's squared length is less than `bound`.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "physics/narrow/manifold.h"
+
 namespace abreast::narrow {
 namespace {
 
@@ -68,6 +70,29 @@ bool box_may_reach(const std::array<Vec3, 3>& top, const Visitor& visitor, doubl
   return true;
 }
 
+// Keeps `count` contacts that are spread over the whole patch, in their order: the deepest, and
+// then each time the one that is farthest from those kept so far.
+void thin_out(Contacts& contacts, int count) {
+  if (contacts.size() <= count) return;
+  constexpr double kKept = -1;
+  BoundedList<double, Contacts::kMost> gaps;  // squared, to the nearest one that is kept
+  for (int i = 0; i < contacts.size(); ++i) gaps.push_back(kInfinity);
+  auto newest = std::ranges::min_element(contacts, {}, &Contact::distance) - contacts.begin();
+  for (int kept = 0; kept < count; ++kept) {
+    const Vec3 place = contacts[newest].position;
+    gaps[newest] = kKept;
+    for (int i = 0; i < contacts.size(); ++i) {
+      gaps[i] = std::min(gaps[i], squared_length(contacts[i].position - place));
+    }
+    newest = std::ranges::max_element(gaps) - gaps.begin();
+  }
+  int size = 0;
+  for (int i = 0; i < contacts.size(); ++i) {
+    if (gaps[i] == kKept) contacts[size++] = contacts[i];
+  }
+  contacts.shrink_to(size);
+}
+
 }  // namespace
 
 Terrain::Terrain(std::shared_ptr<const HeightField> field)
@@ -85,7 +110,10 @@ void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
   const int last_column = grid_.column_at(high.x);
   const int last_row = grid_.row_at(high.y);
   for (int row = grid_.row_at(low.y); row <= last_row; ++row) {
-    for (int column = first_column; column <= last_column && !contacts.full(); ++column) {
+    for (int column = first_column; column <= last_column; ++column) {
+      if (contacts.size() > Contacts::kMost - 2 * kMaxPatchContacts) {
+        thin_out(contacts, 2 * kMaxPairContacts);
+      }
       for (int half = 0; half < 2; ++half) {
         const GridTriangle triangle{column, row, half};
         const bool may_reach =
@@ -96,6 +124,7 @@ void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
       }
     }
   }
+  thin_out(contacts, kMaxPairContacts);
 }
 
 }  // namespace abreast::narrow

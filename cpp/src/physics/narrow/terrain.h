@@ -12,6 +12,7 @@ class Terrain {
  public:
   explicit Terrain(std::shared_ptr<const HeightField> field);
 
+  const Grid& grid() const { return grid_; }
   void collide(const Visitor& visitor, Contacts& contacts) const;
 
  private:

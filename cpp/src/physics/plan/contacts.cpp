@@ -131,8 +131,9 @@ void Planner::plan_groups() {
   const double friction_weight = plan_.cone == Cone::kElliptic ? model_.options.impratio : 1;
   const auto is_too_stiff = [&](const PlanPair& pair) {
     const PlanSoftness& law = pair.softness;
-    // The contacts of one patch add up, so this leaves room for several.
-    return friction_weight * law.impedance.wide > kMostCancellation / 4 * law.compliance.wide;
+    // The contacts of a patch add up, to more than kernel/refinement.h can mend.
+    constexpr double kHardest = 5e4;
+    return friction_weight * law.impedance.wide > kHardest * law.compliance.wide;
   };
   plan_.too_stiff = 2 * std::ranges::count_if(pairs_, is_too_stiff) > std::ssize(pairs_);
   for (PlanGroup& group : groups_) {

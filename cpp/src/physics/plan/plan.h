@@ -235,11 +235,6 @@ struct ParameterLayout {
   int size = 0;
 };
 
-// A contact's weight joins its link's inertia, and takes as many digits from it as it is larger.
-// Up to the first ratio float32 can spare them, and up to the second refinement wins them back.
-inline constexpr double kHarmlessCancellation = 1000;
-inline constexpr double kMostCancellation = 2e5;
-
 struct Plan {
   int nq = 0, nv = 0, nu = 0, nmocap = 0, nsensordata = 0;
   int world = 0;        // the world's link, which is also nv
