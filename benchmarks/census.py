@@ -28,11 +28,13 @@ import workloads
 from abreast._simulation.accuracy import quiet_mujoco
 from abreast._simulation.speed import speed_ratio
 from robots import asset, scenes
+from tables import print_table
 from workloads import Workload
 
 ROUNDS = 5
 STATES = 64
 TASKS = ["Ant", "HalfCheetah", "Hopper", "Humanoid", "Walker2d"]
+STAIRS = asset("large", "mujoco_playground/_src/locomotion/go1/xmls/scene_mjx_feetonly_stairs.xml")
 Rows = Iterator[tuple[str, dict[str, float]]]
 
 
@@ -125,11 +127,16 @@ class Census:
             yield name, self.compare("task", f"{name}-v5", {}, 50)
 
     def ground(self) -> Rows:
-        for robot in ("Playground Go1, flat", "Menagerie Go1"):
-            for ground, roughness in (("flat", 0), ("rough", 0.05)):
-                config = {"robot": {"file": scenes()[robot]}, "terrain": {"roughness": roughness}}
-                row = self.compare("task", "Locomotion-v0", {"config": config}, 20)
-                yield f"{robot.removesuffix(', flat')}, {ground}", row
+        go1 = scenes()["Playground Go1, flat"]
+        rough = {"terrain": {"roughness": 0.05}}
+        for name, task, config in [
+            ("Quadruped, flat", "Quadruped", {}),
+            ("Quadruped, rough", "Quadruped", rough),
+            ("Playground Go1, flat", "Locomotion", {"robot": {"file": go1}}),
+            ("Playground Go1, rough", "Locomotion", {"robot": {"file": go1}} | rough),
+            ("Playground Go1, stairs", "Locomotion", {"robot": {"file": STAIRS}}),
+        ]:
+            yield name, self.compare("task", f"{task}-v0", {"config": config}, 20)
 
     def boxes(self) -> Rows:
         for count in (10, 100):
@@ -149,16 +156,16 @@ class Census:
                 yield f"{count} boxes", self.compare("scene", str(path), states, 5, 16, MuJoCo=peer)
 
 
-def report(title: str, rows: Rows) -> None:
-    table: list[dict[str, float]] = []
-    for name, row in rows:
-        if not table:
-            print(f"\n| {title.capitalize()} | {' | '.join(row)} |\n{'|---' * (len(row) + 1)}|")
-        print(f"| {name} | {' | '.join(f'{value:.3g}' for value in row.values())} |", flush=True)
-        table.append(row)
-    if table:
-        means = (statistics.geometric_mean(row[key] for row in table) for key in table[0])
-        print(f"| geometric mean | {' | '.join(f'{mean:.3g}' for mean in means)} |")
+def report(title: str, rows: dict[str, dict[str, float]]) -> None:
+    if not rows:
+        return
+    if title in ("scenes", "tasks"):
+        rows["geometric mean"] = {
+            column: statistics.geometric_mean(row[column] for row in rows.values())
+            for column in next(iter(rows.values()))
+        }
+    print()
+    print_table(title.capitalize(), rows)
 
 
 def main() -> None:
@@ -184,7 +191,7 @@ def main() -> None:
     census = Census(release, files if options.paths else makers_scenes())
     with quiet_mujoco():
         for table in options.tables or (["scenes"] if options.paths else tables):
-            report(table, getattr(census, table)())
+            report(table, dict(getattr(census, table)()))
     if release:
         release.communicate()
 

@@ -9,15 +9,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-import mujoco
 import numpy as np
 
-import abreast
 from abreast._simulation import accuracy as _accuracy
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "python"))
 import resting_scenes
 from physics import test_collision_pairs as pairs
+from robot_files import ROBOTS
+from tails import measure_tails
+
+MORE_SCENES = {
+    "Menagerie LEAP hand": ROBOTS / "mujoco_menagerie/leap_hand/scene_right.xml",
+    "Menagerie Spot": ROBOTS / "mujoco_menagerie/boston_dynamics_spot/scene.xml",
+}
 
 
 def header(*columns: str) -> None:
@@ -71,12 +76,11 @@ def resting_bodies() -> None:
 
 
 def robots() -> None:
-    header("Scene", "States", "Median", "99th percentile")
-    for name, path in resting_scenes.ROBOT_SCENES.items():
-        rollouts = _accuracy.roll_out(mujoco.MjModel.from_xml_path(str(path)), 2000)
-        sim = abreast.Simulator(abreast.Model.load(path), num_envs=2000, precision="float64")
-        errors = _accuracy.step_errors(sim, rollouts)["qvel"][rollouts.convex]
-        row(name, len(errors), *(np.percentile(errors, [50, 99]) if len(errors) else "--"))
+    header("Scene", "States", "Ties", "Strays", "Median", "99th percentile")
+    for name, path in (resting_scenes.ROBOT_SCENES | MORE_SCENES).items():
+        tails = measure_tails(path, 2000)
+        figures = np.percentile(tails.errors, [50, 99]) if len(tails.errors) else "--"
+        row(name, len(tails.errors), tails.ties, tails.strays, *figures)
 
 
 if __name__ == "__main__":

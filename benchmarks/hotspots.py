@@ -24,9 +24,9 @@ KERNEL = Path(__file__).parents[1] / "cpp/src/physics/kernel"
 # By the files that define them. A function that was inlined counts for its caller.
 STAGES = {
     "Kinematics and forces": "kinematics bodies forces",
-    "Collision": "collision touches round_colliders plane_colliders convex_colliders",
-    "Constraint rows": "contacts cones rows equalities softness assembly",
-    "Factorising and solving": "articulated planar coupling solver implicit",
+    "Collision": "collision touches round_colliders plane_colliders convex_colliders separation",
+    "Constraint rows": "contacts cones rows equalities softness assembly warm_start",
+    "Factorising and solving": "articulated planar coupling joint_space islands solver implicit",
 }
 OTHER_PHYSICS, TASK, PYTHON = "Integrating and transfer", "Task", "Python and system"
 

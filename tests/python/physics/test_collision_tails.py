@@ -52,11 +52,22 @@ def test_a_mesh_tilted_just_past_flush_rests_on_mujocos_edge(write, sides):
 @pytest.mark.parametrize("other", ['"box" size=".1 .07 .05"', '"cylinder" size=".06 .08"'])
 def test_a_cylinder_deep_in_another_geom_leaves_by_mujocos_way(write, other):
     bodies = f'<geom type={other}/><body><freejoint/><geom type="cylinder" size=".03 .07"/></body>'
-    lone = '<option><flag multiccd="disable"/></option>'  # The corners of a cap can tie.
     rng = np.random.default_rng(0)
     ways = rng.normal(size=(300, 3))
     poses = np.c_[0.07 * ways / np.linalg.norm(ways, axis=1)[:, None], rng.normal(size=(300, 4))]
-    assert np.percentile(one_step_errors(scene(write, bodies, lone), poses), 99) < 1e-3
+    rest = """<option ccd_tolerance="1e-10" ccd_iterations="200"><flag multiccd="disable"/></option>
+        <sensor><contact data="dist normal"/></sensor>"""
+    path = scene(write, bodies, rest)
+    sim = abreast.Simulator(abreast.Model.load(path), len(poses), "float64")
+    sim.qpos = poses
+    sim.forward()
+    model = mujoco.MjModel.from_xml_path(str(path))
+    data = mujoco.MjData(model)
+    for pose, found in zip(poses, sim.sensordata, strict=True):
+        data.qpos = pose
+        mujoco.mj_forward(model, data)
+        assert found[0] < 0 and found[0] == pytest.approx(data.sensordata[0], abs=1e-8)
+        assert found[1:] == pytest.approx(data.sensordata[1:], abs=1e-3)
 
 
 @pytest.mark.parametrize("path", [LEAP, ROUGH_GO1], ids=["hand", "rough"])
