@@ -18,7 +18,7 @@ void collect(XmlElement& element, const std::string& tag, std::vector<XmlElement
   for (XmlElement& child : element.children) collect(child, tag, found);
 }
 
-void edit(std::vector<XmlElement*> targets, const XmlElement& change) {
+void choose(std::vector<XmlElement*>& targets, const XmlElement& change) {
   if (const std::string* key = change.find("key")) {
     std::erase_if(targets, [&](const XmlElement* target) {
       return target->find(*key) == nullptr || *target->find(*key) != *change.find("value");
@@ -26,6 +26,22 @@ void edit(std::vector<XmlElement*> targets, const XmlElement& change) {
   } else {
     targets.resize(std::min<std::size_t>(targets.size(), 1));
   }
+}
+
+void wrap(XmlElement& body, const XmlElement& change) {
+  XmlElement outer = change.children.front();
+  if (const std::string* name = body.find("childclass")) outer.set("childclass", *name);
+  const auto is_joint = [](const XmlElement& child) { return child.name.ends_with("joint"); };
+  std::ranges::copy_if(body.children, std::back_inserter(outer.children), is_joint);
+  std::erase_if(body.children, is_joint);
+  for (const char* name : {"euler", "axisangle", "xyaxes", "zaxis"}) body.erase(name);
+  for (const auto& [name, value] : change.children.back().attributes) body.set(name, value);
+  outer.children.push_back(std::move(body));
+  body = std::move(outer);
+}
+
+void edit(std::vector<XmlElement*> targets, const XmlElement& change) {
+  choose(targets, change);
   const XmlElement& news = change.children.front();
   // From the last, since adding children to an element moves its descendants.
   for (auto target = targets.rbegin(); target != targets.rend(); ++target) {
@@ -42,6 +58,11 @@ void apply(const XmlElement& change, XmlElement& root) {
   std::vector<XmlElement*> targets;
   for (XmlElement& section : root.children) {
     if (change.name != "edit" || section.name == "worldbody") collect(section, *tag, targets);
+  }
+  if (change.name == "wrap") {
+    choose(targets, change);
+    if (!targets.empty()) wrap(*targets.front(), change);
+    return;
   }
   if (change.name == "edit") return edit(std::move(targets), change);
   for (XmlElement* target : targets) target->erase(*change.find("attribute"));

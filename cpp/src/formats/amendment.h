@@ -7,13 +7,17 @@
 
 namespace abreast {
 
-// The children of `amendment` apply in order. Three kinds change what is there:
+// The children of `amendment` apply in order. Four kinds change what is there:
 //   <erase tag="T"/>                                 removes every element T;
 //   <strip tag="T" attribute="A"/>                   removes A from every T;
 //   <edit tag="T" key="A" value="V"><T ...>...</T></edit>
 //                                                    gives each T in the world whose A is V these
 //                                                    attributes and children; with no key, the
 //                                                    first.
+//   <wrap tag="body" key="A" value="V"><body .../><body .../></wrap>
+//                                                    puts the body whose A is V inside the first
+//                                                    new one, which takes over its joints, at the
+//                                                    pose of the second.
 // Any other is added as a section. Throws ModelError if the result does not compile.
 Model amend(const Model& model, const XmlElement& amendment);
 

@@ -102,6 +102,11 @@ Model amend(const Model& model, const XmlElement& amendment) {
   return read_model(FileReader(std::move(files), false));
 }
 
+Model detail::amended(const Model& model, const std::string& amendment) {
+  std::size_t elements = 0;
+  return amend(model, parse_xml(amendment, {"the task's scene", 0, ""}, elements));
+}
+
 std::string Model::to_mjcf() const {
   FileReader as_loaded(files_of(*data_), false);
   MjcfDocument document = read_document(as_loaded);

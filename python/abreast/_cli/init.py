@@ -21,7 +21,8 @@ _TRIAL_ROBOTS, _TRIAL_STEPS = 64, 100
 _ENOUGH = 0.95
 # By the number of feet.
 _ADVICE = {
-    1: "Only one foot was found: check that the robot has legs, and its z axis points up",
+    1: "Only one foot was found: check that the robot has legs, and set robot.upright if its "
+    "z axis does not point up",
     2: "A biped needs a policy to keep its balance",
     3: "Check robot.feet and robot.pose, or raise action.stiffness",
 }
@@ -51,8 +52,23 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(f"{output} is the robot file; choose another name for the task")
     if output.exists() and not options.force:
         raise ValueError(f"{output} exists; pass --force to replace it")
-    config = {"robot": {"file": options.model, "package_dirs": dict(options.package_dir)}}
+    config: dict[str, Any] = {
+        "robot": {"file": options.model, "package_dirs": dict(options.package_dir)}
+    }
     task = CompleteTask(TaskFile(config))
+    notes = task.notes
+    if added := [joint.name for joint in task.robot.tendon_driven]:
+        config["robot"]["joints"] = [*task.values["robot"]["joints"], *added]
+        task = CompleteTask(TaskFile(config))
+        notes = [
+            *task.notes,
+            f"Motors on {', '.join(added)} replace the actuators of their tendons",
+        ]
+    if lost := task.robot.actuators_beyond(task.joints):
+        notes.append(
+            f"These actuators are left out, since a task drives single hinges and slides, and no "
+            f"tendon or site: {', '.join(lost)}. List the joints to drive in robot.joints"
+        )
     standing, stiffening = _make_it_stand(task, options.seed)
     robot = task.values["robot"]
     figures = {
@@ -64,6 +80,7 @@ def execute(options: argparse.Namespace) -> None:
         "pose": task.pose_origin,
         "stiffening": stiffening,
         "standing": standing,
+        "notes": notes,
     }
     robot["file"] = _seen_from(output, robot["file"])
     robot["package_dirs"] = {k: _seen_from(output, v) for k, v in robot["package_dirs"].items()}
@@ -122,6 +139,7 @@ def _describe(figures: dict[str, Any]) -> str:
         f"Pose: {figures['pose']}",
         f"{figures['standing']:.0%} stay on their feet for {_TRIAL_STEPS} steps of zero actions",
     ]
+    lines += figures["notes"]
     if figures["stiffening"] > 1:
         lines.append(f"For that, the gains were raised {figures['stiffening']:g} times")
     if figures["standing"] < _ENOUGH:

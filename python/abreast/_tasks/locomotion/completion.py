@@ -8,8 +8,9 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from abreast._tasks.locomotion import schema, stance
+from abreast._tasks.locomotion import base_frame, schema, stance
 from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, nearest
+from abreast._tasks.locomotion.loops import Loops
 from abreast._tasks.locomotion.robot import Joint, Robot
 from abreast._tasks.locomotion.task_file import TaskFile
 
@@ -31,9 +32,12 @@ class CompleteTask:
         for group, terms in schema.GROUPS.items():
             self.values[group] = copy.deepcopy(file.given.get(group, terms))
         self.pose_origin = "the task file"
+        self.notes: list[str] = []
         try:
             self.robot = self._load()
+            self._choose_base(file.given.get("robot", {}))
             self._choose_pose()
+            self._close_loops(file.given.get("start", {}))
             self._choose_parts()
             self._choose_motors()
             self._choose_physics()
@@ -55,13 +59,51 @@ class CompleteTask:
         options = {name: keys[name] for name in ("package_dirs", "self_collision")}
         return Robot(Path(keys["file"]), **options)
 
+    def _choose_base(self, given: Collection[str]) -> None:
+        robot, keys = self.robot, self.values["robot"]
+        old = robot.names["bodies"][robot.base]
+        if not any(keys["upright"]):
+            raise MistakeError("it is a quaternion, and so cannot be zero", "robot", "upright")
+        # A height is measured to a base that its author had in mind.
+        if old and "height" not in given:
+            if "upright" not in given:
+                keys["upright"] = base_frame.find_upright(robot)
+            if "trunk" not in given:
+                keys["trunk"] = base_frame.find_trunk(robot, keys["upright"])
+        turned, moved = any(keys["upright"][1:]), any(keys["trunk"])
+        if not (turned or moved):
+            return
+        if not old:
+            raise MistakeError("to move the base, give its body a name", "robot", "file")
+        if turned:
+            self.notes.append(
+                f"The z axis of {old!r} does not point up, so robot.upright turns it; "
+                "check that the robot then faces along x"
+            )
+        if moved:
+            self.notes.append(f"{old!r} is down at the feet, so robot.trunk moves the base up")
+        robot.adopt(base_frame.with_base_at(robot, keys["trunk"], keys["upright"]))
+
+    def _close_loops(self, start: Collection[str]) -> None:
+        keys, loops = self.values["robot"], Loops(self.robot)
+        pose = loops.closed(keys["pose"], keys["joints"])
+        if pose is None and self.pose_origin == "computed":
+            pose = loops.closed(keys["pose"], self._posed)
+        if pose is None:
+            self.notes.append("No hinge or slide closes the robot's equalities in robot.pose")
+        keys["pose"] = pose or keys["pose"]
+        if loops.has_chains:
+            # Each joint's noise is drawn on its own, which would tear the chains open.
+            for key in {"joint_positions", "joint_velocities"}.difference(start):
+                self.values["start"][key] = 0.0
+
     def _choose_pose(self) -> None:
         robot, keys = self.robot, self.values["robot"]
         names = self._fill("robot", "joints", [joint.name for joint in robot.driven])
         _check_names(names, robot.joints, "joint", "robot", "joints")
         self.joints = [robot.joints[name] for name in names]
 
-        given = keys["pose"] or {}
+        self._posed = given = keys["pose"] or {}
         for name, position in given.items():
             _check_names([name], robot.joints, "joint", "robot", "pose", name)
             joint = robot.joints[name]

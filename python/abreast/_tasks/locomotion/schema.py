@@ -93,6 +93,8 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "joints": Key(_SOME_NAMES, None, "in the order of actions"),
         "feet": Key(_SOME_NAMES, None, "bodies or geoms"),
         "imu": Key(checks.text, "", ""),
+        "trunk": Key(several(_ANY, 3, 3), [0.0, 0.0, 0.0], ""),
+        "upright": Key(several(_ANY, 4, 4), [1.0, 0.0, 0.0, 0.0], ""),
         "height": Key(_POSITIVE, None, "m, of the base when it stands"),
         "armature": Key(by_joint(_SIZE), None, "kg m^2: each motor's rotor, seen from its joint"),
         "pose": Key(checks.by_name(_ANY), None, "rad: it stands like this under zero actions"),

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from abreast._tasks.locomotion.loops import Loops
 from abreast._tasks.locomotion.robot import Array, Joint, Robot
 
 Pose = dict[str, float]
@@ -17,6 +18,7 @@ _JOINTS_FOR_A_FLAT_FOOT = 5
 _LEAST_FIRMNESS = 4.0
 _MOST_SAG = 0.08  # of the height
 _TIPPING_SAFETY = 3.0
+_LOOP_WEIGHT = 10.0  # A gap in a closed chain counts this much more than a foot that misses.
 
 
 @dataclass
@@ -95,6 +97,12 @@ def standing_pose(robot: Robot) -> tuple[Pose, str]:
     """A pose within the joints' limits, and where it came from."""
     pose, origin = _from_keyframe(robot) or _from_srdf(robot) or (_crouch(robot), "computed")
     return _within_limits(robot, pose), origin
+
+
+def given_pose(robot: Robot) -> Pose:
+    """The pose that the robot's files give, or else its zero pose, within the limits."""
+    pose, _ = _from_keyframe(robot) or _from_srdf(robot) or ({}, "")
+    return _within_limits(robot, pose)
 
 
 def _within_limits(robot: Robot, pose: Pose) -> Pose:
@@ -199,7 +207,11 @@ def _first_bend(legs: list[Leg], rest: Pose, axes: Array, feet: Array) -> Pose:
 
 def _reach(robot: Robot, legs: list[Leg], pose: Pose, targets: Array, soles: Array) -> Pose:
     """Damped least squares on the feet's positions and, if they are flat, their axes."""
-    joints = list({joint.name: joint for leg in legs for joint in leg.joints}.values())
+    loops = Loops(robot)
+    moving = [joint for leg in legs for joint in leg.joints]
+    joints = list(
+        {j.name: j for j in [*moving, *(loops.joints if loops.has_chains else ())]}.values()
+    )
     addresses = [joint.address for joint in joints]
     low, high = np.array([(joint.low, joint.high) for joint in joints]).T
     inset = np.minimum(0.05, 0.1 * (high - low))
@@ -214,6 +226,8 @@ def _reach(robot: Robot, legs: list[Leg], pose: Pose, targets: Array, soles: Arr
         misses = (robot.geom_centres(frames, feet) - targets) / length
         turns = (frames[1][:, robot.geom_bodies[feet]] - soles) * flat
         errors = np.hstack([misses.reshape(len(trials), -1), turns.reshape(len(trials), -1)])
+        if loops.has_chains:
+            errors = np.hstack([errors, _LOOP_WEIGHT * loops.gaps(trials, frames) / length])
         slopes = (errors[1:] - errors[0]) / nudge
         step = np.linalg.solve(slopes @ slopes.T + 1e-3 * np.eye(len(joints)), -slopes @ errors[0])
         step *= 0.2 / max(0.2, abs(step).max())

@@ -38,16 +38,18 @@ def task_text(task: CompleteTask) -> str:
         if section in schema.GROUPS:
             lines += [f"{name} = {_value(keys)}" for name, keys in values.items()]
         else:
-            lines += _section(section, values)
+            lines += _section(section, values, [joint.name for joint in task.robot.driven])
     return "\n".join(lines) + "\n"
 
 
-def _section(section: str, values: Mapping[str, Any]) -> Iterator[str]:
+def _section(section: str, values: Mapping[str, Any], usual_joints: list[str]) -> Iterator[str]:
     tables: list[str] = []
     for name, key in schema.SECTIONS[section].items():
         value = values[name]
         is_weight = section == "reward" and name in schema.WEIGHTS
-        if name == "joints" or not (key.comment or is_weight or value != key.default):
+        if name == "joints" and value == usual_joints:
+            continue
+        if not (key.comment or is_weight or value != key.default):
             continue
         if name == "gait_offsets" and not values["gait"]:
             continue
