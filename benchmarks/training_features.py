@@ -54,7 +54,7 @@ def privileged_teacher() -> dict[str, Any]:
 # By feature: the task, the samples, and the keywords without it and with it.
 FEATURES = {
     "symmetry": ({}, 1e6, {"symmetry": False}, dict),
-    "recurrent": (STILL_PICTURES, 2e6, {}, functools.partial(dict, recurrent=64, actor=(64,))),
+    "recurrent": (STILL_PICTURES, 1.5e6, {}, functools.partial(dict, recurrent=64, actor=(64,))),
     "teacher": ({**ROUGH, "critic": ALL}, 4e5, {}, privileged_teacher),
     "warm_start": (ROUGH, 4e5, {}, lambda: {"warm_start": trained({}, 2e6, seed=10)}),
 }
