@@ -29,12 +29,11 @@ set(abreast_flags_narrowfma -DABREAST_VECTOR_BYTES=16 -mavx2 -mfma)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND "sse2" IN_LIST abreast_known_targets)
   set(abreast_kernel_tuning -fno-tree-loop-distribute-patterns -mstringop-strategy=vector_loop)
   # It would also copy structs of 256-bit vectors in halves, and stall on reading them back whole.
-  # With only 16 registers, it pays to order instructions by how many they keep in use.
+  # It also pays to order instructions by how many registers they keep in use.
   if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
     set(abreast_tuning_avx2 -mmove-max=256 -mstore-max=256 -fschedule-insns -fsched-pressure
         --param=sra-max-scalarization-size-Ospeed=2048)
-    # The last lets structs of vectors live in registers, where they would go through the stack.
-    set(abreast_tuning_avx512 -mmove-max=512 -mstore-max=512
+    set(abreast_tuning_avx512 -mmove-max=512 -mstore-max=512 -fschedule-insns -fsched-pressure
         --param=sra-max-scalarization-size-Ospeed=4096)
   endif()
 endif()

@@ -268,12 +268,11 @@ Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
       group_by_contacts(envs);
       for (int at = 0; at < end - first && !stopped(worker); at += lanes()) {
         const Block block{order + at, std::min(lanes(), end - first - at)};
-        const unsigned diverged = step(worker, block, round, nullptr);
-        // One that diverged was put back. Bring it up to the step that fails.
-        for (int lane = 0; diverged != 0 && lane < block.count; ++lane) {
-          for (int i = 1; (diverged & lane_bit(lane)) != 0 && i < round; ++i) {
-            if (step(worker, {block.envs + lane, 1}, 1, nullptr) != 0) break;
-          }
+        // Those that diverged were put back. Bring them up to the step that fails.
+        Subset behind(block, step(worker, block, round, nullptr));
+        for (int i = 1; i < round && behind.count > 0; ++i) {
+          const Block together{behind.envs, behind.count};
+          behind = Subset(together, ~step(worker, together, 1, nullptr));
         }
       }
     });

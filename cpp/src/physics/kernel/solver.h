@@ -194,7 +194,7 @@ inline void solve_constraints(Workspace& w) {
     const Mask rough = any(stiff) ? stiff & is_rough(w) : Mask{};
     pending &= (try_solution(w, force_tolerance(iteration)) | rough) & ~w.too_stiff;
     if (!any(pending) || iteration == kMostIterations) break;
-    if (any(pending & stiff)) settle_solution(w, pending & stiff);
+    if (any(pending & rough)) settle_solution(w, pending & rough);
     if (iteration < kFirstSearchedIteration) {
       choose_pieces(w, nullptr, pending);
     } else {
