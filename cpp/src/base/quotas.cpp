@@ -19,6 +19,7 @@ constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 std::vector<std::string> group_folders(const std::string& root, const std::string& controller) {
   std::vector<std::string> folders;
   const std::string top = root + "/sys/fs/cgroup";
+  const std::string trees = top + "/";
   const auto add_upwards = [&](const std::string& mount, std::string group) {
     for (; group.starts_with('/'); group.resize(group.rfind('/'))) folders.push_back(mount + group);
     folders.push_back(mount);
@@ -31,11 +32,11 @@ std::vector<std::string> group_folders(const std::string& root, const std::strin
     if (controllers.empty()) {
       add_upwards(top, group);
     } else if (("," + controllers + ",").find("," + controller + ",") != std::string::npos) {
-      add_upwards(top + "/" + controller, group);
-      if (controllers != controller) add_upwards(top + "/" + controllers, group);
+      add_upwards(trees + controller, group);
+      if (controllers != controller) add_upwards(trees + controllers, group);
     }
   }
-  if (folders.empty()) folders = {top, top + "/" + controller};
+  if (folders.empty()) folders = {top, trees + controller};
   return folders;
 }
 

@@ -74,7 +74,7 @@ Paths places_of_ends(const Path& path, const Paths& starts, int most_dropped, in
 std::optional<Path> absolute_elsewhere(const FileReader& reader, const std::string& text,
                                        const Path& folder) {
   if (text.starts_with('/') || text.find(":/") == 1) return text;
-  const std::string whole = (folder / text).string();
+  std::string whole = (folder / text).string();
   const bool drive = whole.find(":/") != std::string::npos;
   if (drive || !whole.starts_with(reader.folder().string())) return whole;
   return {};

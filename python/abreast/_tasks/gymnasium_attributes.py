@@ -31,6 +31,8 @@ _SET_BY_HAND = -1  # Gymnasium's `np_random_seed` once `np_random` was assigned.
 class GymnasiumAttributes(abc.ABC):
     layout: Layout
     _recipe: dict[str, Any]
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
     # The row of `init_qpos` and then `init_qvel`. It is made on first use, since a user who holds
     # it may edit it at any time, and from then on each step must hand it over.
     _start_state: NDArray[np.float64] | None = None
@@ -104,7 +106,7 @@ class GymnasiumAttributes(abc.ABC):
         if self._start_state is not None:
             self._opened().set_start_state(*np.split(self._start_state, [self.sim.model.nq]))
 
-    def _draw_seed(self: Any) -> None:
+    def _draw_seed(self) -> None:
         """Gymnasium would wait for the first reset, and copies made before it would then differ."""
         self._np_random, self._np_random_seed = seeding.np_random()
 

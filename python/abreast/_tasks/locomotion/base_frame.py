@@ -79,12 +79,12 @@ def with_base_at(robot: Robot, trunk: list[float], upright: list[float]) -> _cor
         return {key: " ".join(map(repr, values.tolist())) for key, values in parts.items()}
 
     amendment = ElementTree.Element("amendment")
-    wrap = ElementTree.SubElement(amendment, "wrap", tag="body", key="name", value=old)
+    wrap = ElementTree.SubElement(amendment, "wrap", {"tag": "body"}, key="name", value=old)
     outer = pose(place + axes_of(orientation) @ trunk, compose(orientation, turn * [1, -1, -1, -1]))
     ElementTree.SubElement(wrap, "body", outer, name=name)
     ElementTree.SubElement(wrap, "body", pose(-axes_of(turn) @ trunk, turn))
     # They place the old base.
-    ElementTree.SubElement(amendment, "erase", tag="keyframe")
+    ElementTree.SubElement(amendment, "erase", {"tag": "keyframe"})
     return robot.model._amended(ElementTree.tostring(amendment, "unicode"))
 
 
