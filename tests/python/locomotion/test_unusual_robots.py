@@ -126,3 +126,13 @@ def test_a_joint_that_follows_another_starts_where_that_puts_it(write):
     given = {"file": write("robot.xml", text), "pose": {f"{n}_hip": 0.2 for n in HIPS}}
     pose = CompleteTask(TaskFile({"robot": given})).values["robot"]["pose"]
     assert pose["hr_knee"] == pytest.approx(-0.3)
+
+
+@pytest.mark.parametrize("angle", ["radian", "degree"])
+def test_joints_that_lose_their_actuator_are_held(write, angle):
+    pose = {f"{n}_{joint}": q for n in HIPS for joint, q in (("hip", 0.1), ("knee", -0.2))}
+    path = write("robot.xml", robot().replace("radian", angle))
+    envs = started({"robot": {"file": path, "joints": [f"{n}_hip" for n in HIPS], "pose": pose}})
+    for _ in range(50):
+        assert not envs.step(np.zeros((4, 4)))[2].any()
+    np.testing.assert_allclose(envs.sim.qpos[:, 8::2], -0.2, atol=0.06)

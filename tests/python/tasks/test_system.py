@@ -1,9 +1,12 @@
-"""Exiting, running out of memory, and giving memory back."""
+"""Exiting, running out of memory, giving memory back, and old Pythons."""
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+
+from abreast._base import extras
 
 
 def python(code):
@@ -62,3 +65,10 @@ sys.exit(main("run Humanoid --num-envs 16000 --steps 1 --num-threads 1".split())
 """)
     assert result.returncode == 2
     assert result.stderr.count("\n") == 1 and "out of memory" in result.stderr
+
+
+def test_python_3_10_is_told_which_packages_it_cannot_have(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mujoco", None)
+    monkeypatch.setattr(extras, "sys", SimpleNamespace(version_info=(3, 10, 0)))
+    with pytest.raises(ImportError, match=r"mujoco, and so Python 3\.11"):
+        extras.require("mujoco", "render", "a picture")

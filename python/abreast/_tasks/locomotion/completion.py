@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from abreast._tasks.locomotion import base_frame, schema, stance
+from abreast._tasks.locomotion import base_frame, holding, schema, stance
 from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, nearest
 from abreast._tasks.locomotion.loops import Loops
 from abreast._tasks.locomotion.robot import Joint, Robot
@@ -16,6 +16,7 @@ from abreast._tasks.locomotion.task_file import TaskFile
 
 _DAMPING_TIME = 0.025  # s: damping over stiffness
 _ARMATURE_TIME = 0.016  # s: the root of armature over stiffness
+_HOLDING_TIME = 0.03  # s: damping over stiffness of a held joint, about critical for its armature
 _LONGEST_TIMESTEP = 0.004
 
 
@@ -179,7 +180,8 @@ class CompleteTask:
         def fitting(joint: Joint) -> float:
             """The stiffness that the stance needs, unless a weak motor would always saturate."""
             return _rounded(
-                min(firmness * load / lever(joint), 6 * efforts[joint.name]) / lever(joint)
+                min(firmness * load / lever(joint), 6 * efforts.get(joint.name, effort(joint)))
+                / lever(joint)
             )
 
         def damping(joint: Joint) -> float:
@@ -205,6 +207,16 @@ class CompleteTask:
             if 2 * self.values["action"]["limit_margin"] > joint.high - joint.low:
                 cause = f"it leaves joint {joint.name!r} no range; lower it, or drive other joints"
                 raise MistakeError(cause, "action", "limit_margin")
+
+        springs = {}
+        for joint in holding.joints_to_hold(self.robot, self.joints):
+            stiffness = joint.stiffness or fitting(joint)
+            # A spring is integrated explicitly, so it needs this much inertia to be stable.
+            inertia = max(joint.armature, _ARMATURE_TIME**2 * stiffness)
+            position = self.robot.qpos(self.values["robot"]["pose"])[joint.address]
+            springs[joint] = holding.Spring(position, stiffness, _HOLDING_TIME * stiffness, inertia)
+        if springs:
+            self.robot.model = holding.with_springs(self.robot, springs)
 
     def _choose_physics(self) -> None:
         robot, action = self.robot, self.values["action"]
