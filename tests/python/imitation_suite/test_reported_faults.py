@@ -99,7 +99,7 @@ BARE = """
 import sys
 
 ALLOWED = {"abreast", "gymnasium", "numpy", "cloudpickle", "typing_extensions", "tomli"}
-ALLOWED |= {"farama_notifications", *sys.stdlib_module_names}
+ALLOWED |= {"farama_notifications", "safetensors", "tqdm", *sys.stdlib_module_names}
 
 class Bare:
     def find_spec(self, name, path, target=None):
