@@ -24,7 +24,8 @@ KERNEL = Path(__file__).parents[1] / "cpp/src/physics/kernel"
 # By the files that define them. A function that was inlined counts for its caller.
 STAGES = {
     "Kinematics and forces": "kinematics bodies forces",
-    "Collision": "collision touches round_colliders plane_colliders convex_colliders separation",
+    "Collision": "collision contact_points round_colliders plane_colliders convex_colliders "
+    "separation field_culling",
     "Constraint rows": "contacts cones rows equalities softness assembly warm_start",
     "Factorising and solving": "articulated planar coupling joint_space islands solver implicit",
 }

@@ -90,7 +90,7 @@ class Pair {
 
   std::vector<Contact> contacts(const Placement& first, const Placement& second,
                                 double margin = 0) const {
-    std::array<ContactPoint, kMaxPairContacts> points{};
+    std::array<FoundContact, kMaxPairContacts> points{};
     const int count =
         collide(shapes_, 0, frame_of(first), 1, frame_of(second), margin, points.data());
     CHECK(count <= max_contacts(shapes_, 0, 1));

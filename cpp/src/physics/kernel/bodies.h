@@ -34,26 +34,28 @@ inline Motion acceleration_at(const Workspace& w, int link, const Vec3& point) {
          carry(w.links[link].acceleration, point - w.frames[link].position);
 }
 
-// Finds each touch's force again among the packed contacts.
+// Finds each contact point's force again among the packed contacts.
 inline void unpack_contact_forces(Workspace& w) {
-  for (int index = 0; index < w.touch_count; ++index) {
-    Touch& touch = w.touches[index];
-    touch.wrench = {};
-    if (!any(touch.pushing)) continue;
-    const PlanPair& pair = w.plan->pairs[touch.pair];
+  for (int index = 0; index < w.contact_point_count; ++index) {
+    ContactPoint& contact_point = w.contact_points[index];
+    contact_point.wrench = {};
+    if (!any(contact_point.pushing)) continue;
+    const PlanPair& pair = w.plan->pairs[contact_point.pair];
     const PlanGroup& group = w.plan->groups[pair.group];
     Real force[6] = {};
-    find_forces(w, touch, group.dimension, force);
+    find_forces(w, contact_point, group.dimension, force);
     for (int i = 1; i < group.dimension; ++i)
       force[i] = force[i] * friction_coefficient(w, pair, i - 1);
-    touch.wrench = {vec3(force + 3), vec3(force)};
+    contact_point.wrench = {vec3(force + 3), vec3(force)};
   }
 }
 
-// On geom2, about the touch, in world axes; zero in the lanes where it does not push.
-inline Wrench world_wrench(const Touch& touch) {
-  const Mat3 axes{touch.normal, touch.tangent, cross(touch.normal, touch.tangent)};
-  return select(touch.pushing, Wrench{axes * touch.wrench.torque, axes * touch.wrench.force}, {});
+// On geom2, about the contact point, in world axes; zero in the lanes where it does not push.
+inline Wrench world_wrench(const ContactPoint& contact_point) {
+  const Mat3 axes{contact_point.normal, contact_point.tangent,
+                  cross(contact_point.normal, contact_point.tangent)};
+  return select(contact_point.pushing,
+                Wrench{axes * contact_point.wrench.torque, axes * contact_point.wrench.force}, {});
 }
 
 inline void push_body(Workspace& w, int index, const Vec3& point, const Wrench& wrench) {
@@ -68,11 +70,11 @@ inline void sum_external_wrenches(Workspace& w) {
   for (int i = 0; i < plan.bodies.size; ++i) {
     w.bodies[i].external = w.has_xfrc_applied && i > 0 ? applied_wrench(w, i) : Wrench{};
   }
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    const Encounter e = encounter(w, touch.pair);
-    const Wrench wrench = world_wrench(touch);
-    const Vec3 point = select(touch.pushing, touch.position, {});
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, contact_point.pair);
+    const Wrench wrench = world_wrench(contact_point);
+    const Vec3 point = select(contact_point.pushing, contact_point.position, {});
     push_body(w, e.geom1.body, point, -wrench);
     push_body(w, e.geom2.body, point, wrench);
   }

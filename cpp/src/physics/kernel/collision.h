@@ -1,4 +1,5 @@
-// Finds the touches: places the geoms, culls the pairs across all lanes, and collides the rest.
+// Finds the contact points: places the geoms, culls the pairs across all lanes, and collides the
+// rest.
 #pragma once
 
 #include "physics/kernel/convex_colliders.h"
@@ -59,7 +60,7 @@ inline void list_nearby_pairs(Workspace& w) {
     const Vec3 between = w.geoms[cull.geom2].center - w.geoms[cull.geom1].center;
     bool near = cull.flat || cull.always;
     if (!near && any(dot(between, between) <= cull.loose_reach)) {
-      const Encounter e = encounter(w, i);
+      const GeomPair e = geom_pair(w, i);
       const NearestPoints nearest = nearest_points(e);
       near = any(balls_in_range(e, nearest.on1, nearest.on2, plan.skin.wide + kCullSlack));
     }
@@ -83,7 +84,7 @@ inline int cull_pairs(Workspace& w) {
   return count;
 }
 
-ABREAST_INLINE void collide_plane(const Encounter& e) {
+ABREAST_INLINE void collide_plane(const GeomPair& e) {
   switch (e.geom2.type) {
     case GeomType::kSphere:
       return touch_plane(e, 0, e.at2.center, e.shape2.radius);
@@ -100,14 +101,14 @@ ABREAST_INLINE void collide_plane(const Encounter& e) {
   }
 }
 
-inline void find_touches(Workspace& w) {
-  w.touch_count = 0;
+inline void find_contact_points(Workspace& w) {
+  w.contact_point_count = 0;
   w.contacts_per_lane = 0;
   place_geoms(w);
   if (w.plan->skin.wide > 0 && list_is_stale(w)) list_nearby_pairs(w);
   const int count = cull_pairs(w);
   for (int i = 0; i < count; ++i) {
-    const Encounter e = encounter(w, w.candidates[i]);
+    const GeomPair e = geom_pair(w, w.candidates[i]);
     if (e.geom1.type == GeomType::kPlane) {
       collide_plane(e);
     } else if (e.geom1.type == GeomType::kHeightField) {

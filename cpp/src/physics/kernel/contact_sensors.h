@@ -1,4 +1,4 @@
-// The sensors that look through the touches: touch and contact.
+// The sensors that look through the contact points: touch and contact.
 #pragma once
 
 #include "physics/kernel/bodies.h"
@@ -52,13 +52,14 @@ inline Mask meets_site(const Workspace& w, const PlanObject& site, const Vec3& f
 // The normal forces on the site's body, of the contacts whose outward ray meets the site.
 inline Real sense_touch(Workspace& w, const PlanObject& site) {
   Real total = 0;
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    const Encounter e = encounter(w, touch.pair);
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, contact_point.pair);
     if (e.geom1.body != site.body && e.geom2.body != site.body) continue;
-    const Vec3 outwards = e.geom2.body == site.body ? -touch.normal : touch.normal;
-    const Real force = touch.wrench.force.x;
-    total += select((force > 0) & meets_site(w, site, touch.position, outwards, 1e30), force, 0);
+    const Vec3 outwards = e.geom2.body == site.body ? -contact_point.normal : contact_point.normal;
+    const Real force = contact_point.wrench.force.x;
+    total +=
+        select((force > 0) & meets_site(w, site, contact_point.position, outwards, 1e30), force, 0);
   }
   return total;
 }
@@ -70,9 +71,11 @@ inline bool is_side(const Plan& plan, const PlanObject& side, const PlanGeom& ge
   return geom.body >= side.index && geom.body < plan.bodies[side.index].subtree_end;
 }
 
-// 1 if the touch runs from the sensor's first side to its second, -1 if the other way, else 0.
-inline int sensed_direction(Workspace& w, const PlanSensor& sensor, const Touch& touch) {
-  const Encounter e = encounter(w, touch.pair);
+// 1 if the contact point runs from the sensor's first side to its second, -1 if the other way, else
+// 0.
+inline int sensed_direction(Workspace& w, const PlanSensor& sensor,
+                            const ContactPoint& contact_point) {
+  const GeomPair e = geom_pair(w, contact_point.pair);
   const Plan& plan = *w.plan;
   if (is_side(plan, sensor.object, e.geom1) && is_side(plan, sensor.reference, e.geom2)) return 1;
   return is_side(plan, sensor.object, e.geom2) && is_side(plan, sensor.reference, e.geom1) ? -1 : 0;
@@ -85,63 +88,67 @@ struct ContactReport {
   Vec3 position, normal, tangent;
 };
 
-// One wrench in world axes, at the touches' centroid weighted by force.
+// One wrench in world axes, at the contact points' centroid weighted by force.
 inline ContactReport net_contact(Workspace& w, const PlanSensor& sensor) {
   Real weight = 0;
   Vec3 moment{};
   Wrench total{};
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    if (!any(touch.marked)) continue;
-    const Wrench wrench = select(touch.marked, world_wrench(touch), {});
-    const Vec3 position = select(touch.marked, touch.position, {});
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    if (!any(contact_point.marked)) continue;
+    const Wrench wrench = select(contact_point.marked, world_wrench(contact_point), {});
+    const Vec3 position = select(contact_point.marked, contact_point.position, {});
     weight += norm(wrench.force);
     moment += position * norm(wrench.force);
-    total = add_scaled(total, carry_back(wrench, position), sensed_direction(w, sensor, touch));
+    total =
+        add_scaled(total, carry_back(wrench, position), sensed_direction(w, sensor, contact_point));
   }
   const Vec3 center =
       select(weight > kTiny, moment * (1 / weight), w.frames[w.plan->world].position);
   return {0, carry_back(total, -center), 0, center, {1, 0, 0}, {0, 1, 0}};
 }
 
-// Takes the first of the marked touches in the sensor's order, and unmarks it.
+// Takes the first of the marked contact points in the sensor's order, and unmarks it.
 inline ContactReport next_contact(Workspace& w, const PlanSensor& sensor) {
   ContactReport report{};
   Real best = kInfinity;
   Int chosen = splat(-1);
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    if (!any(touch.marked)) continue;
-    const Wrench& local = touch.wrench;
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    if (!any(contact_point.marked)) continue;
+    const Wrench& local = contact_point.wrench;
     Real rank = 0;
-    if (sensor.contact_reduce == ContactReduce::kMinDistance) rank = touch.distance;
+    if (sensor.contact_reduce == ContactReduce::kMinDistance) rank = contact_point.distance;
     if (sensor.contact_reduce == ContactReduce::kMaxForce) rank = -dot(local.force, local.force);
-    const Mask better = touch.marked & (rank < best);
+    const Mask better = contact_point.marked & (rank < best);
     best = select(better, rank, best);
     chosen = select(better, splat(i), chosen);
-    const Real sign = sensed_direction(w, sensor, touch);
+    const Real sign = sensed_direction(w, sensor, contact_point);
     const Vec3 flip{1, 1, sign};
     report.wrench =
         select(better, Wrench{each_times(local.torque, flip), each_times(local.force, flip)},
                report.wrench);
-    report.distance = select(better, touch.distance, report.distance);
-    report.position = select(better, touch.position, report.position);
-    report.normal = select(better, touch.normal * sign, report.normal);
-    report.tangent = select(better, touch.tangent * sign, report.tangent);
+    report.distance = select(better, contact_point.distance, report.distance);
+    report.position = select(better, contact_point.position, report.position);
+    report.normal = select(better, contact_point.normal * sign, report.normal);
+    report.tangent = select(better, contact_point.tangent * sign, report.tangent);
   }
-  for (int i = 0; i < w.touch_count; ++i) w.touches[i].marked &= ~equal(chosen, splat(i));
+  for (int i = 0; i < w.contact_point_count; ++i)
+    w.contact_points[i].marked &= ~equal(chosen, splat(i));
   return report;
 }
 
 inline void sense_contacts(Workspace& w, const PlanSensor& sensor, Real* out) {
   Real found = 0;
-  for (int i = 0; i < w.touch_count; ++i) {
-    Touch& touch = w.touches[i];
-    touch.marked = sensed_direction(w, sensor, touch) != 0 ? touch.seen : Mask{};
-    if (sensor.object.type == ObjectType::kSite && any(touch.marked)) {
-      touch.marked &= meets_site(w, sensor.object, touch.position, touch.normal, 0);
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    ContactPoint& contact_point = w.contact_points[i];
+    contact_point.marked =
+        sensed_direction(w, sensor, contact_point) != 0 ? contact_point.seen : Mask{};
+    if (sensor.object.type == ObjectType::kSite && any(contact_point.marked)) {
+      contact_point.marked &=
+          meets_site(w, sensor.object, contact_point.position, contact_point.normal, 0);
     }
-    found += select(touch.marked, 1, 0);
+    found += select(contact_point.marked, 1, 0);
   }
   const bool net = sensor.contact_reduce == ContactReduce::kNetForce;
   for (int slot = 0; slot < sensor.contact_count; ++slot) {

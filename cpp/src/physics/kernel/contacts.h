@@ -1,10 +1,10 @@
-// Turns touches into contacts. Each lane packs its own into the first free slots of their group, so
-// the solver's work follows the busiest lane and not the union of all of them.
+// Turns contact points into contacts. Each lane packs its own into the first free slots of their
+// group, so the solver's work follows the busiest lane and not the union of all of them.
 #pragma once
 
 #include "physics/kernel/cones.h"
+#include "physics/kernel/contact_points.h"
 #include "physics/kernel/rows.h"
-#include "physics/kernel/touches.h"
 #include "physics/kernel/warm_start.h"
 
 namespace ABREAST_LANES {
@@ -17,7 +17,8 @@ ABREAST_INLINE Real friction_coefficient(const Workspace& w, const PlanPair& pai
   return max(w.plan->friction_mix == FrictionMix::kMin ? min(a, b) : sqrt(a * b), kLeast);
 }
 
-// A touch as a constraint. Rows 0 to 2 are forces along `directions`, and rows 3 to 5 torques.
+// A contact point as a constraint. Rows 0 to 2 are forces along `directions`, and rows 3 to 5
+// torques.
 template <int Dimension>
 struct Candidate {
   Vec3 directions[Dimension];
@@ -33,11 +34,13 @@ ABREAST_INLINE Real along_row(const Candidate<Dimension>& candidate, int row,
 }
 
 template <class Law>
-ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Touch& touch) {
+ABREAST_INLINE Candidate<Law::kDimension> describe(const GeomPair& e,
+                                                   const ContactPoint& contact_point) {
   const Workspace& w = e.w;
   Candidate<Law::kDimension> candidate;
-  const Vec3 axes[] = {touch.normal, touch.tangent, cross(touch.normal, touch.tangent)};
-  candidate.directions[0] = touch.normal;
+  const Vec3 axes[] = {contact_point.normal, contact_point.tangent,
+                       cross(contact_point.normal, contact_point.tangent)};
+  candidate.directions[0] = contact_point.normal;
 #pragma GCC unroll 6
   for (int i = 1; i < Law::kDimension; ++i) {
     candidate.directions[i] = axes[i % 3] * friction_coefficient(w, e.pair, i - 1);
@@ -51,7 +54,7 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
   if (Law::kDimension > 1 && !Law::kElliptic) {
     invweight = invweight * (2 + 2 * sliding) * candidate.slip_ratio;
   }
-  const Real error = touch.distance - e.pair.margin;
+  const Real error = contact_point.distance - e.pair.margin;
   const Response response = respond(e.pair.softness, abs(error), invweight);
   candidate.weight = response.weight;
   candidate.cancellation = response.weight * bodies_invweight;
@@ -61,9 +64,9 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
 
   Motion velocity{};
   if (e.geom2.frame.link < w.plan->nv)
-    velocity = velocity_at(w, e.geom2.frame.link, touch.position);
+    velocity = velocity_at(w, e.geom2.frame.link, contact_point.position);
   if (e.geom1.frame.link < w.plan->nv) {
-    velocity = velocity - velocity_at(w, e.geom1.frame.link, touch.position);
+    velocity = velocity - velocity_at(w, e.geom1.frame.link, contact_point.position);
   }
   candidate.reference[0] =
       reference_acceleration(e.pair.softness, response, error, along_row(candidate, 0, velocity));
@@ -75,7 +78,8 @@ ABREAST_INLINE Candidate<Law::kDimension> describe(const Encounter& e, const Tou
 }
 
 template <int Dimension>
-ABREAST_INLINE void write_rows(const Encounter& e, const PlanGroup& group, const Touch& touch,
+ABREAST_INLINE void write_rows(const GeomPair& e, const PlanGroup& group,
+                               const ContactPoint& contact_point,
                                const Candidate<Dimension>& candidate, Mask lanes,
                                Contact& contact) {
   Workspace& w = e.w;
@@ -85,13 +89,13 @@ ABREAST_INLINE void write_rows(const Encounter& e, const PlanGroup& group, const
       Vec3& way = i < 3 ? contact.rows[i].force : contact.rows[i].torque;
       way = select(lanes, candidate.directions[i], way);
     }
-    contact.position = select(lanes, touch.position, contact.position);
+    contact.position = select(lanes, contact_point.position, contact.position);
     contact.link1 = select(lanes, e.geom1.frame.link, contact.link1);
     contact.link2 = select(lanes, e.geom2.frame.link, contact.link2);
     w.contact_rows_per_lane += select(lanes, Dimension, 0);
     return;
   }
-  const Vec3 lever = touch.position - w.frames[group.link].position;
+  const Vec3 lever = contact_point.position - w.frames[group.link].position;
   const bool pushed = e.geom2.frame.link == group.link;
 #pragma GCC unroll 6
   for (int i = 0; i < Dimension; ++i) {
@@ -114,7 +118,7 @@ struct Clusters {
   int first, second;
 };
 
-ABREAST_INLINE Clusters clusters_of(const Encounter& e) {
+ABREAST_INLINE Clusters clusters_of(const GeomPair& e) {
   const int a = e.w.plan->links[e.geom1.frame.link].cluster;
   const int b = e.w.plan->links[e.geom2.frame.link].cluster;
   return a < b ? Clusters{a, b} : Clusters{b, a};
@@ -144,12 +148,12 @@ ABREAST_INLINE void open_contact(Workspace& w, int group_index, int slot, Cluste
 }
 
 template <class Law>
-void pack_touch(Workspace& w, Touch& touch) {
+void pack_contact_point(Workspace& w, ContactPoint& contact_point) {
   constexpr int kDimension = Law::kDimension;
-  const Encounter e = encounter(w, touch.pair);
+  const GeomPair e = geom_pair(w, contact_point.pair);
   const PlanGroup& group = w.plan->groups[e.pair.group];
-  const Candidate<kDimension> candidate = describe<Law>(e, touch);
-  Mask waiting = touch.pushing;
+  const Candidate<kDimension> candidate = describe<Law>(e, contact_point);
+  Mask waiting = contact_point.pushing;
   if (kSingle) w.cancellation = max(w.cancellation, select(waiting, candidate.cancellation, 0));
 
   const int* slots = w.slots + group.first_slot;
@@ -166,9 +170,9 @@ void pack_touch(Workspace& w, Touch& touch) {
     const Mask lanes = waiting & ~contact.present;
     if (!any(lanes)) continue;
     waiting &= ~lanes;
-    touch.slot = select(lanes, splat(slots[slot]), touch.slot);
+    contact_point.slot = select(lanes, splat(slots[slot]), contact_point.slot);
     contact.present |= lanes;
-    contact.key = select(lanes, memory_key(touch.key), contact.key);
+    contact.key = select(lanes, memory_key(contact_point.key), contact.key);
     contact.weight = select(lanes, candidate.weight, contact.weight);
     if (Law::kElliptic)
       contact.slip_ratio = select(lanes, candidate.slip_ratio, contact.slip_ratio);
@@ -176,7 +180,7 @@ void pack_touch(Workspace& w, Touch& touch) {
     for (int i = 0; i < kDimension; ++i) {
       contact.reference[i] = select(lanes, candidate.reference[i], contact.reference[i]);
     }
-    write_rows(e, group, touch, candidate, lanes, contact);
+    write_rows(e, group, contact_point, candidate, lanes, contact);
   }
 }
 
@@ -203,11 +207,12 @@ void write_jacobian(const Workspace& w, Contact& contact) {
   }
 }
 
-// The force of each of a touch's rows, as the solver found it.
-inline void find_forces(const Workspace& w, const Touch& touch, int dimension, Real* force) {
-  for (Mask left = touch.pushing; any(left);) {
-    const Integer slot = touch.slot[__builtin_ctz(lane_bits(left))];
-    const Mask here = left & equal(touch.slot, splat(slot));
+// The force of each of a contact point's rows, as the solver found it.
+inline void find_forces(const Workspace& w, const ContactPoint& contact_point, int dimension,
+                        Real* force) {
+  for (Mask left = contact_point.pushing; any(left);) {
+    const Integer slot = contact_point.slot[__builtin_ctz(lane_bits(left))];
+    const Mask here = left & equal(contact_point.slot, splat(slot));
     for (int i = 0; i < dimension; ++i) {
       force[i] = select(here, w.contacts[slot].trial.force[i], force[i]);
     }
@@ -221,13 +226,13 @@ inline void add_contacts(Workspace& w) {
   w.contact_rows_per_lane = w.cancellation = 0;
 
   for (int i = 0; i < plan.groups.size; ++i) w.group_size[i] = 0;
-  for (int i = 0; i < w.touch_count; ++i) {
-    Touch& touch = w.touches[i];
-    const int group = plan.pairs[touch.pair].group;
-    if (group < 0) touch.pushing = Mask{};
-    if (!any(touch.pushing)) continue;
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    ContactPoint& contact_point = w.contact_points[i];
+    const int group = plan.pairs[contact_point.pair].group;
+    if (group < 0) contact_point.pushing = Mask{};
+    if (!any(contact_point.pushing)) continue;
     with_law(plan, plan.groups[group].dimension,
-             [&](auto law) { pack_touch<decltype(law)>(w, touch); });
+             [&](auto law) { pack_contact_point<decltype(law)>(w, contact_point); });
   }
   w.busy_group_count = 0;
   for (int i = 0; i < plan.groups.size; ++i) {

@@ -23,14 +23,14 @@ inline void set_lane(Vec3& vector, int lane, const double* values) {
   vector.z.lanes[lane] = values[2];
 }
 
-inline void collide_lane_by_lane(const Encounter& e, Mask near, const Mat3& axes1,
+inline void collide_lane_by_lane(const GeomPair& e, Mask near, const Mat3& axes1,
                                  const Mat3& axes2) {
   struct Found {
     Real distance;
     Vec3 position, normal;
   };
   Found found[kMaxPairContacts];
-  ContactPoint points[kMaxPairContacts];
+  FoundContact points[kMaxPairContacts];
   int most = 0;
   Real counts = 0;
   Vec3 parting{};
@@ -59,12 +59,12 @@ inline void collide_lane_by_lane(const Encounter& e, Mask near, const Mat3& axes
   }
   if (any(gap > 0)) keep_separation(e, gap > 0, axes1, axes2, parting, gap);
   for (int i = 0; i < most; ++i) {
-    add_touch(e, i, counts > i, found[i].distance, found[i].position, found[i].normal,
-              default_tangent(found[i].normal));
+    add_contact_point(e, i, counts > i, found[i].distance, found[i].position, found[i].normal,
+                      default_tangent(found[i].normal));
   }
 }
 
-inline void collide_convex(const Encounter& e) {
+inline void collide_convex(const GeomPair& e) {
   const NearestPoints nearest = nearest_points(e);
   Mask near = balls_in_range(e, nearest.on1, nearest.on2);
   if (!any(near)) return;
@@ -76,7 +76,7 @@ inline void collide_convex(const Encounter& e) {
 }
 
 // geom1 is a plane or a height field. Its `radius` is its greatest height.
-inline void collide_with_ground(const Encounter& e) {
+inline void collide_with_ground(const GeomPair& e) {
   const Mat3 axes2 = rotation_of(e.w, e.geom2.frame);
   const Real lowest = dot(e.at1.axis, e.at2.center - e.at1.center) -
                       extent(e.geom2.type, e.shape2, into(axes2, e.at1.axis));

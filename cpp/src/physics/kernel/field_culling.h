@@ -32,7 +32,7 @@ inline Real heights_at(const FieldView& field, Real column, Real row) {
 
 // Drops from `near` the lanes where geom2 is above every triangle under it: above its highest
 // corner, or above its plane.
-inline Mask reaches_field(const Encounter& e, Mask near, const Mat3& axes1, const Mat3& axes2) {
+inline Mask reaches_field(const GeomPair& e, Mask near, const Mat3& axes1, const Mat3& axes2) {
   const FieldView field = field_of(*e.w.plan->shapes, e.geom1.index);
   const Vec3 center = into(axes1, e.at2.center - e.at1.center);
   // The field's axes in the geom's.

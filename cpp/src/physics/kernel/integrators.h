@@ -11,7 +11,7 @@ namespace ABREAST_LANES {
 
 // The forward dynamics, after move_links and compute_forces.
 inline void constrain(Workspace& w) {
-  find_touches(w);
+  find_contact_points(w);
   w.joint_row_count = w.coupling_row_count = w.jacobian_rows = 0;
   w.coupled_per_lane = 0;
   add_equalities(w);

@@ -1,35 +1,35 @@
 // A plane (geom1) against each primitive.
 #pragma once
 
-#include "physics/kernel/touches.h"
+#include "physics/kernel/contact_points.h"
 
 namespace ABREAST_LANES {
 
-ABREAST_INLINE Real height_over_plane(const Encounter& e, const Vec3& point) {
+ABREAST_INLINE Real height_over_plane(const GeomPair& e, const Vec3& point) {
   return dot(e.at1.axis, point - e.at1.center);
 }
 
 // A ball of this radius at `point`, which lies `height` over the plane. `tangent` is called only
 // if it touches.
 template <class Tangent>
-ABREAST_INLINE void touch_plane(const Encounter& e, int which, const Vec3& point, Real height,
+ABREAST_INLINE void touch_plane(const GeomPair& e, int which, const Vec3& point, Real height,
                                 Real radius, Mask allowed, Tangent tangent) {
   const Real distance = height - radius;
   const Mask seen = allowed & (distance <= e.pair.range);
   if (!any(seen)) return;
   const Vec3& normal = e.at1.axis;
-  add_touch(e, which, seen, distance, point - normal * (radius + distance * 0.5), normal,
-            tangent());
+  add_contact_point(e, which, seen, distance, point - normal * (radius + distance * 0.5), normal,
+                    tangent());
 }
 
-inline void touch_plane(const Encounter& e, int which, const Vec3& point, Real radius = 0,
+inline void touch_plane(const GeomPair& e, int which, const Vec3& point, Real radius = 0,
                         Mask allowed = ~Mask{}) {
   touch_plane(e, which, point, height_over_plane(e, point), radius, allowed,
               [&] { return default_tangent(e.at1.axis); });
 }
 
 // The tangents follow the capsule's axis.
-ABREAST_INLINE void collide_plane_capsule(const Encounter& e) {
+ABREAST_INLINE void collide_plane_capsule(const GeomPair& e) {
   const Vec3& normal = e.at1.axis;
   const Vec3& axis = e.at2.axis;
   const Real half = e.shape2.half_length;
@@ -50,7 +50,7 @@ ABREAST_INLINE void collide_plane_capsule(const Encounter& e) {
 }
 
 // The corners that lie lower than the centre.
-inline void collide_plane_box(const Encounter& e) {
+inline void collide_plane_box(const GeomPair& e) {
   const Mat3 axes = rotation_of(e.w, e.geom2.frame);
   const Vec3 size = vec3(e.shape2.size);
   const Vec3 slope = each_times(into(axes, e.at1.axis), size);
@@ -65,7 +65,7 @@ inline void collide_plane_box(const Encounter& e) {
 }
 
 // The lowest point of each rim, and two more that make a triangle with it on the lower face.
-inline void collide_plane_cylinder(const Encounter& e) {
+inline void collide_plane_cylinder(const GeomPair& e) {
   const Vec3& normal = e.at1.axis;
   const Real radius = e.shape2.size[0];
   const Vec3 down = select(dot(normal, e.at2.axis) > 0, -e.at2.axis, e.at2.axis);
@@ -80,7 +80,7 @@ inline void collide_plane_cylinder(const Encounter& e) {
   touch_plane(e, 3, face - lowest * (radius * 0.5) - side);
 }
 
-inline void collide_plane_ellipsoid(const Encounter& e) {
+inline void collide_plane_ellipsoid(const GeomPair& e) {
   const Mat3 axes = rotation_of(e.w, e.geom2.frame);
   const Vec3 size = vec3(e.shape2.size);
   const Vec3 stretched = each_times(into(axes, e.at1.axis), size);

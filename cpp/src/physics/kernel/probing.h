@@ -26,11 +26,11 @@ inline void put_rows(const Workspace& w, const Probe& probe, int row, const Vec3
 
 inline Real foot_force(Workspace& w, const Probe& probe, int foot) {
   Vec3 force{};
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    const Encounter e = encounter(w, touch.pair);
-    if (probe.roles[e.geom1.index] == foot) force += -world_wrench(touch).force;
-    if (probe.roles[e.geom2.index] == foot) force += world_wrench(touch).force;
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, contact_point.pair);
+    if (probe.roles[e.geom1.index] == foot) force += -world_wrench(contact_point).force;
+    if (probe.roles[e.geom2.index] == foot) force += world_wrench(contact_point).force;
   }
   return norm(force);
 }
@@ -38,12 +38,13 @@ inline Real foot_force(Workspace& w, const Probe& probe, int foot) {
 inline void count_body_contacts(Workspace& w, const Probe& probe) {
   Real on_body = 0;
   Real on_fragile = 0;
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    const Encounter e = encounter(w, touch.pair);
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, contact_point.pair);
     const int first = probe.roles[e.geom1.index];
     const int second = probe.roles[e.geom2.index];
-    const Real counts = select(touch.pushing & (touch.wrench.force.x > probe.least_force), 1, 0);
+    const Real counts =
+        select(contact_point.pushing & (contact_point.wrench.force.x > probe.least_force), 1, 0);
     if (first <= Probe::kBody || second <= Probe::kBody) on_body += counts;
     if (first == Probe::kFragile || second == Probe::kFragile) on_fragile += counts;
   }

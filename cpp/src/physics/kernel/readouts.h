@@ -86,12 +86,12 @@ inline void write_constraint_forces(Workspace& w, Writer& writer) {
   Real* qfrc = w.joint_scratch;
   fill(qfrc, nv, 0);
   add_row_forces(w, qfrc);
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    const Encounter e = encounter(w, touch.pair);
-    const Vec3 point = select(touch.pushing, touch.position, {});
-    add_joint_forces(w, e.geom1.frame.link, point, -world_wrench(touch), qfrc);
-    add_joint_forces(w, e.geom2.frame.link, point, world_wrench(touch), qfrc);
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, contact_point.pair);
+    const Vec3 point = select(contact_point.pushing, contact_point.position, {});
+    add_joint_forces(w, e.geom1.frame.link, point, -world_wrench(contact_point), qfrc);
+    add_joint_forces(w, e.geom2.frame.link, point, world_wrench(contact_point), qfrc);
   }
   writer.put(qfrc, nv);
 }
@@ -109,27 +109,27 @@ inline void write_dof_motions(const Workspace& w, Writer& cdof) {
 
 inline Real count_contacts(const Workspace& w) {
   Real count = 0;
-  for (int i = 0; i < w.touch_count; ++i) count += select(w.touches[i].seen, 1, 0);
+  for (int i = 0; i < w.contact_point_count; ++i) count += select(w.contact_points[i].seen, 1, 0);
   return count;
 }
 
-// Each lane lists only its own touches. See kContactWidth.
+// Each lane lists only its own contact points. See kContactWidth.
 inline void write_contacts(Workspace& w, double* rows, std::size_t stride) {
   std::size_t used[kLanes] = {};
-  for (int i = 0; i < w.touch_count; ++i) {
-    const Touch& touch = w.touches[i];
-    const Encounter e = encounter(w, touch.pair);
-    const Wrench wrench = select(touch.pushing, touch.wrench, {});
+  for (int i = 0; i < w.contact_point_count; ++i) {
+    const ContactPoint& contact_point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, contact_point.pair);
+    const Wrench wrench = select(contact_point.pushing, contact_point.wrench, {});
     Real values[kContactWidth] = {static_cast<double>(e.geom1.index),
-                                  static_cast<double>(e.geom2.index), touch.distance};
-    store(values + 3, touch.position - w.frames[w.plan->world].position);
-    store(values + 6, touch.normal);
-    store(values + 9, touch.tangent);
-    store(values + 12, cross(touch.normal, touch.tangent));
+                                  static_cast<double>(e.geom2.index), contact_point.distance};
+    store(values + 3, contact_point.position - w.frames[w.plan->world].position);
+    store(values + 6, contact_point.normal);
+    store(values + 9, contact_point.tangent);
+    store(values + 12, cross(contact_point.normal, contact_point.tangent));
     store(values + 15, wrench.force);
     store(values + 18, wrench.torque);
     for (int lane = 0; lane < w.lane_count; ++lane) {
-      if (!holds(touch.seen, lane) || used[lane] + kContactWidth > stride) continue;
+      if (!holds(contact_point.seen, lane) || used[lane] + kContactWidth > stride) continue;
       scatter_lane(values, lane, rows + w.readout_rows[lane] * stride + used[lane], kContactWidth);
       used[lane] += kContactWidth;
     }

@@ -2,7 +2,7 @@
 // Also a sphere against a box.
 #pragma once
 
-#include "physics/kernel/touches.h"
+#include "physics/kernel/contact_points.h"
 
 namespace ABREAST_LANES {
 
@@ -18,7 +18,7 @@ struct NearestPoints {
   Real skew;  // the squared sine of the angle between the segments
 };
 
-ABREAST_INLINE NearestPoints nearest_points(const Encounter& e) {
+ABREAST_INLINE NearestPoints nearest_points(const GeomPair& e) {
   const Vec3 across = cross(e.at1.axis, e.at2.axis);
   const Real skew = dot(across, across);
   const Vec3 between = e.at2.center - e.at1.center;
@@ -32,14 +32,14 @@ ABREAST_INLINE NearestPoints nearest_points(const Encounter& e) {
   return {e.at1.center + e.at1.axis * along1, e.at2.center + e.at2.axis * along2, skew};
 }
 
-ABREAST_INLINE Mask balls_in_range(const Encounter& e, const Vec3& center1, const Vec3& center2,
+ABREAST_INLINE Mask balls_in_range(const GeomPair& e, const Vec3& center1, const Vec3& center2,
                                    double extra = 0) {
   const Vec3 between = center2 - center1;
   return dot(between, between) <=
          square(e.shape1.radius + e.shape2.radius + (e.pair.range.wide + extra));
 }
 
-inline void touch_balls(const Encounter& e, int which, Mask seen, const Vec3& center1,
+inline void touch_balls(const GeomPair& e, int which, Mask seen, const Vec3& center1,
                         const Vec3& center2) {
   const Real apart = norm(center2 - center1);
   Vec3 normal = (center2 - center1) * (1 / apart);
@@ -50,12 +50,12 @@ inline void touch_balls(const Encounter& e, int which, Mask seen, const Vec3& ce
     normal = select(crossed, direction(cross(z1, z2), {1, 0, 0}), normal);
   }
   const Real distance = apart - e.shape1.radius - e.shape2.radius;
-  add_touch(e, which, seen, distance, center1 + normal * (e.shape1.radius + distance * 0.5), normal,
-            default_tangent(normal));
+  add_contact_point(e, which, seen, distance, center1 + normal * (e.shape1.radius + distance * 0.5),
+                    normal, default_tangent(normal));
 }
 
 // geom1 is a sphere.
-ABREAST_INLINE void collide_sphere_round(const Encounter& e) {
+ABREAST_INLINE void collide_sphere_round(const GeomPair& e) {
   const Vec3 nearest = e.geom2.type == GeomType::kSphere
                            ? e.at2.center
                            : nearest_on_core(e.shape2, e.at2, e.at1.center);
@@ -64,7 +64,7 @@ ABREAST_INLINE void collide_sphere_round(const Encounter& e) {
 }
 
 // A centre inside the box leaves by the nearest face.
-inline void collide_sphere_box(const Encounter& e) {
+inline void collide_sphere_box(const GeomPair& e) {
   const Mat3 axes = rotation_of(e.w, e.geom2.frame);
   const Vec3 center = into(axes, e.at1.center - e.at2.center);
   const Vec3 past = abs(center) - vec3(e.shape2.size);
@@ -80,12 +80,13 @@ inline void collide_sphere_box(const Encounter& e) {
   const auto inward = [](Real place) { return select(place > 0, -1, 1); };
   const Vec3 normal = axes * each_times(select(inside, face, outside * (1 / apart)),
                                         {inward(center.x), inward(center.y), inward(center.z)});
-  add_touch(e, 0, seen, distance, e.at1.center + normal * (e.shape1.radius + distance * 0.5),
-            normal, default_tangent(normal));
+  add_contact_point(e, 0, seen, distance,
+                    e.at1.center + normal * (e.shape1.radius + distance * 0.5), normal,
+                    default_tangent(normal));
 }
 
 // The first two of the four ends that are in range of the other capsule.
-inline void collide_parallel_capsules(const Encounter& e, Mask parallel) {
+inline void collide_parallel_capsules(const GeomPair& e, Mask parallel) {
   Real found = 0;
   for (int end = 0; end < 4; ++end) {
     const bool first = end < 2;
@@ -100,7 +101,7 @@ inline void collide_parallel_capsules(const Encounter& e, Mask parallel) {
   }
 }
 
-ABREAST_INLINE void collide_capsules(const Encounter& e) {
+ABREAST_INLINE void collide_capsules(const GeomPair& e) {
   const NearestPoints nearest = nearest_points(e);
   const Mask seen = balls_in_range(e, nearest.on1, nearest.on2);
   if (!any(seen)) return;

@@ -22,7 +22,7 @@ ABREAST_INLINE Real extent(GeomType type, const GeomParameters<Real>& shape, con
 }
 
 // Whether the pair's contacts come from GJK, and not from a closed form.
-ABREAST_INLINE bool needs_gjk(const Encounter& e) {
+ABREAST_INLINE bool needs_gjk(const GeomPair& e) {
   if (e.geom2.type == GeomType::kBox) {
     return e.geom1.type == GeomType::kEllipsoid || e.geom1.type == GeomType::kCylinder;
   }
@@ -31,7 +31,7 @@ ABREAST_INLINE bool needs_gjk(const Encounter& e) {
 
 // Drops from `near` the lanes where `shortest`, the normal of a face, or the way across two edges
 // separates the geoms.
-inline Mask unseparated(const Encounter& e, Mask near, const Mat3& axes1, const Mat3& axes2,
+inline Mask unseparated(const GeomPair& e, Mask near, const Mat3& axes1, const Mat3& axes2,
                         const Vec3& shortest) {
   const Vec3 between = e.at2.center - e.at1.center;
   // To GJK, faces that are flush to within rounding do not touch.
@@ -59,14 +59,14 @@ inline Mask unseparated(const Encounter& e, Mask near, const Mat3& axes1, const 
 }
 
 // A separating plane holds for these shapes in any environment, so it outlasts the block.
-ABREAST_INLINE bool keeps_separation(const Encounter& e) {
+ABREAST_INLINE bool keeps_separation(const GeomPair& e) {
   return e.geom1.type != GeomType::kHeightField && e.geom2.type >= GeomType::kEllipsoid &&
          needs_gjk(e) && !e.geom1.resized && !e.geom2.resized;
 }
 
 // The lanes where the direction that last parted the geoms, fixed in the first, still does. The
 // second reaches no farther along it than it did then, plus its extent along the change.
-inline Mask still_separated(const Encounter& e, const Mat3& axes1, const Mat3& axes2) {
+inline Mask still_separated(const GeomPair& e, const Mat3& axes1, const Mat3& axes2) {
   const Separation& last = e.w.separations[e.index];
   const Vec3 normal = axes1 * last.in_first;
   const Vec3 change = into(axes2, normal) - last.in_second;
@@ -76,7 +76,7 @@ inline Mask still_separated(const Encounter& e, const Mat3& axes1, const Mat3& a
 }
 
 // In `lanes`, the geoms are `gap` apart along `normal`, which is in the first one's axes.
-inline void keep_separation(const Encounter& e, Mask lanes, const Mat3& axes1, const Mat3& axes2,
+inline void keep_separation(const GeomPair& e, Mask lanes, const Mat3& axes1, const Mat3& axes2,
                             const Vec3& normal, Real gap) {
   Separation& last = e.w.separations[e.index];
   const Vec3 outer = axes1 * normal;

@@ -41,7 +41,7 @@ struct Separation {
 };
 
 // A point where two geoms meet, in the lanes where they do.
-struct Touch {
+struct ContactPoint {
   int pair;
   int key;
   Mask seen;     // within the pair's range
@@ -70,7 +70,8 @@ struct Row {
   Iterate<1> trial, point;
 };
 
-// In each lane a different touch, or none. The friction rows are scaled by their coefficients.
+// In each lane a different contact point, or none. The friction rows are scaled by their
+// coefficients.
 struct Contact {
   Mask present;
   Int key;
@@ -165,8 +166,8 @@ struct Workspace {
   GeomState* listed_geoms;
   int* candidates;
   Separation* separations;  // one for each pair
-  Touch* touches;
-  int touch_count;
+  ContactPoint* contact_points;
+  int contact_point_count;
   Real contacts_per_lane;
   Row* joint_rows;
   int joint_row_count;
@@ -242,8 +243,8 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   const auto least = [](std::size_t a, std::size_t b) { return a < b ? a : b; };
   const std::size_t nv = plan.nv;
   const std::size_t frames = nv + 1 + plan.nmocap;
-  const std::size_t touches = least(plan.contact_keys, plan.max_contacts * kLanes);
-  const std::size_t contacts = least(touches, plan.contact_slots);
+  const std::size_t contact_points = least(plan.contact_keys, plan.max_contacts * kLanes);
+  const std::size_t contacts = least(contact_points, plan.contact_slots);
   const std::size_t contact_rows = least(plan.coupling_contact_rows, 6 * contacts);
   // There are four coupling groups, and a lane that is not crowded has few rows in each.
   const std::size_t updates =
@@ -303,7 +304,7 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(islands.rows, coupled);
   arena.take(islands.solution, coupled);
   arena.take(w.separations, plan.pairs.size);
-  arena.take(w.touches, touches);
+  arena.take(w.contact_points, contact_points);
   arena.take(w.contacts, contacts);
   arena.take(w.contact_dofs, least(contacts, contact_rows) * plan.widest_contact);
   arena.take(w.contact_jacobians, contact_rows * plan.widest_contact);

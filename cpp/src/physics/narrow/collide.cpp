@@ -40,7 +40,7 @@ Placement placement_of(const GeomFrame& frame) {
 }
 
 // Writes the finite contacts, which are in `frame`, in the world's frame.
-int write_contacts(const Contacts& found, const Placement& frame, ContactPoint* contacts) {
+int write_contacts(const Contacts& found, const Placement& frame, FoundContact* contacts) {
   int count = 0;
   for (const Contact& contact : found) {
     const Vec3 p = frame.to_outer(contact.position);
@@ -78,7 +78,7 @@ int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept {
 }
 
 int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom2,
-            const GeomFrame& frame2, double margin, ContactPoint* contacts, double rounding,
+            const GeomFrame& frame2, double margin, FoundContact* contacts, double rounding,
             Gap* gap) noexcept {
   const Shape first = frame1.resized ? shapes.resized(geom1, frame1.size) : shapes[geom1].shape;
   const Shape second = frame2.resized ? shapes.resized(geom2, frame2.size) : shapes[geom2].shape;

@@ -12,7 +12,7 @@ struct GeomFrame {
   double size[3] = {};
 };
 
-struct ContactPoint {
+struct FoundContact {
   double distance;     // between the surfaces; negative when they overlap
   double position[3];  // midway between the surfaces
   double normal[3];    // from the first geom to the second
@@ -47,7 +47,7 @@ int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept;
 // that of geom2. It allocates nothing, keeps no state, and ends for any input, even one not finite.
 // `rounding` is the frames' relative precision: edges and faces are flush if they are so within it.
 int collide(const ShapeSet& shapes, int geom1, const GeomFrame& frame1, int geom2,
-            const GeomFrame& frame2, double margin, ContactPoint* contacts, double rounding = 0,
+            const GeomFrame& frame2, double margin, FoundContact* contacts, double rounding = 0,
             Gap* gap = nullptr) noexcept;
 
 }  // namespace abreast

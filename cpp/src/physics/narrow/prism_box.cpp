@@ -5,7 +5,7 @@
 namespace abreast::narrow {
 namespace {
 
-enum class Touch { kTop, kBoxFace, kEdges, kWall };
+enum class AxisKind { kTop, kBoxFace, kEdges, kWall };
 
 // The vertex of a box at the other end of an edge along `axis`.
 int other_end(unsigned vertex, unsigned axis) { return static_cast<int>(vertex ^ (1U << axis)); }
@@ -19,17 +19,17 @@ class AxisSearch {
 
   // Stops early once the gap along some direction is at least `margin`.
   void run(const Vec3& normal, double margin) {
-    consider(normal, Touch::kTop);
-    for (int k = 0; k < 3; ++k) consider(upward(unit_axis(k)), Touch::kBoxFace, 0, k);
+    consider(normal, AxisKind::kTop);
+    for (int k = 0; k < 3; ++k) consider(upward(unit_axis(k)), AxisKind::kBoxFace, 0, k);
     for (int edge = 0; edge < 3 && gap_ < margin; ++edge) {
       const Vec3 along = top_[(edge + 1) % 3] - top_[edge];
-      consider(cross(along, up_), Touch::kWall);
+      consider(cross(along, up_), AxisKind::kWall);
       for (int k = 0; k < 3; ++k)
-        consider(upward(cross(along, unit_axis(k))), Touch::kEdges, edge, k);
+        consider(upward(cross(along, unit_axis(k))), AxisKind::kEdges, edge, k);
     }
     for (int k = 0; k < 3 && gap_ < margin; ++k) {
-      consider(cross(up_, unit_axis(k)), Touch::kWall);
-      consider(cross(unit_axis(k), up_), Touch::kWall);
+      consider(cross(up_, unit_axis(k)), AxisKind::kWall);
+      consider(cross(unit_axis(k), up_), AxisKind::kWall);
     }
   }
 
@@ -39,9 +39,9 @@ class AxisSearch {
   std::optional<Approach> approach() const {
     const Vec3 normal = normalized(direction_);
     const Support lowest = local_support(box_, -normal);
-    if (touch_ == Touch::kTop) return corner_on_top(normal, lowest);
-    if (touch_ == Touch::kBoxFace) return peak_on_face(normal, lowest.vertex);
-    if (touch_ == Touch::kEdges) return crossed_edges(normal, lowest);
+    if (kind_ == AxisKind::kTop) return corner_on_top(normal, lowest);
+    if (kind_ == AxisKind::kBoxFace) return peak_on_face(normal, lowest.vertex);
+    if (kind_ == AxisKind::kEdges) return crossed_edges(normal, lowest);
     return std::nullopt;
   }
 
@@ -49,7 +49,7 @@ class AxisSearch {
   Vec3 upward(const Vec3& direction) const { return direction * sign(dot(direction, up_)); }
 
   // `direction` need not be a unit vector: only a new widest gap costs a square root.
-  void consider(const Vec3& direction, Touch touch, int edge = 0, int axis = 0) {
+  void consider(const Vec3& direction, AxisKind kind, int edge = 0, int axis = 0) {
     const double scale = squared_length(direction);
     const double peak =
         std::max({dot(top_[0], direction), dot(top_[1], direction), dot(top_[2], direction)});
@@ -57,7 +57,7 @@ class AxisSearch {
     if (scale < 1e-20 || !(gap * std::abs(gap) > gap_ * std::abs(gap_) * scale)) return;
     gap_ = gap / std::sqrt(scale);
     direction_ = direction;
-    touch_ = touch;
+    kind_ = kind;
     edge_ = edge;
     axis_ = axis;
   }
@@ -101,7 +101,7 @@ class AxisSearch {
   // The widest gap so far, and what gave it.
   double gap_ = -kInfinity;
   Vec3 direction_{};
-  Touch touch_ = Touch::kWall;
+  AxisKind kind_ = AxisKind::kWall;
   int edge_ = 0;  // of the top
   int axis_ = 0;  // of the box
 };

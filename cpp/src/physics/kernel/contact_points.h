@@ -6,7 +6,7 @@
 
 namespace ABREAST_LANES {
 
-struct Encounter {
+struct GeomPair {
   Workspace& w;
   int index;
   const PlanPair& pair;
@@ -18,7 +18,7 @@ struct Encounter {
   const GeomParameters<Real>& shape2;
 };
 
-ABREAST_INLINE Encounter encounter(Workspace& w, int index) {
+ABREAST_INLINE GeomPair geom_pair(Workspace& w, int index) {
   const Plan& plan = *w.plan;
   const PlanCull& cull = plan.culls[index];
   return {w,
@@ -41,8 +41,8 @@ ABREAST_INLINE Vec3 default_tangent(const Vec3& normal) {
 }
 
 // Records the pair's contact number `which` in the lanes `seen`, of which there must be one.
-inline void add_touch(const Encounter& e, int which, Mask seen, Real distance, const Vec3& position,
-                      const Vec3& normal, const Vec3& tangent) {
+inline void add_contact_point(const GeomPair& e, int which, Mask seen, Real distance,
+                              const Vec3& position, const Vec3& normal, const Vec3& tangent) {
   Workspace& w = e.w;
   if (w.plan->contact_keys > w.plan->max_contacts) {
     const Mask full = w.contacts_per_lane >= w.plan->max_contacts;
@@ -51,15 +51,15 @@ inline void add_touch(const Encounter& e, int which, Mask seen, Real distance, c
     if (!any(seen)) return;
     w.contacts_per_lane += select(seen, 1, 0);
   }
-  Touch& touch = w.touches[w.touch_count++];
-  touch.pair = e.index;
-  touch.key = e.pair.first_key + which;
-  touch.seen = seen;
-  touch.pushing = seen & (distance < e.pair.margin);
-  touch.distance = distance;
-  touch.position = position;
-  touch.normal = normal;
-  touch.tangent = tangent;
+  ContactPoint& contact_point = w.contact_points[w.contact_point_count++];
+  contact_point.pair = e.index;
+  contact_point.key = e.pair.first_key + which;
+  contact_point.seen = seen;
+  contact_point.pushing = seen & (distance < e.pair.margin);
+  contact_point.distance = distance;
+  contact_point.position = position;
+  contact_point.normal = normal;
+  contact_point.tangent = tangent;
 }
 
 }  // namespace ABREAST_LANES
