@@ -92,6 +92,7 @@ def main() -> None:
                 with contextlib.redirect_stdout(sys.stderr):
                     contestant(referee, seed, len(os.sched_getaffinity(0)))
                 rows[f"{name}, {seed}"] = referee.result
+                print(race, name, seed, referee.result, file=sys.stderr)
         print_table(f"{race}, by seed", rows)
 
 
