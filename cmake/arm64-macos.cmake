@@ -9,6 +9,8 @@ execute_process(COMMAND python3 -c "import ziglang; print(*ziglang.__path__, end
 set(zig_target --target=aarch64-macos.13.3)
 set(CMAKE_C_COMPILER ${zig} cc ${zig_target})
 set(CMAKE_CXX_COMPILER ${zig} c++ ${zig_target})
+# zig's <cfloat> for this target does not define it.
+set(CMAKE_CXX_FLAGS_INIT -DFLT_MAX=__FLT_MAX__)
 foreach(language IN ITEMS C CXX)
   set(CMAKE_${language}_ARCHIVE_CREATE "'${zig}' ar --format=darwin qcs <TARGET> <OBJECTS>")
   set(CMAKE_${language}_ARCHIVE_FINISH "")

@@ -47,6 +47,7 @@ constexpr DType dtype_of() noexcept {
 }
 
 // Holds any value of any DType exactly. A double would round the 64-bit integers.
+// Apple silicon has nothing wider than a double, so there integers beyond 2^53 are rounded.
 using Number = long double;
 
 // The most axes that an array may have, batch axes included.

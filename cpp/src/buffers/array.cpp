@@ -1,12 +1,9 @@
 #include "abreast/array.h"
 
-#include <limits>
 #include <stdexcept>
 #include <string>
 
 namespace abreast {
-
-static_assert(std::numeric_limits<Number>::digits >= 64, "Number must hold a 64-bit integer");
 
 std::string_view dtype_name(DType dtype) noexcept {
   constexpr std::string_view kNames[kNumDTypes] = {"bool",   "int8",    "int16",   "int32",

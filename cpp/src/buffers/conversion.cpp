@@ -51,11 +51,18 @@ template <class T>
 void encode_as(const Number* values, std::byte* bytes, std::size_t count) {
   using Limits = std::numeric_limits<T>;
   for (std::size_t index = 0; index < count; ++index) {
-    Number number = values[index];
+    const Number number = values[index];
+    T value{};
     if constexpr (Limits::is_integer) {
-      number = std::isnan(number) ? 0 : std::clamp<Number>(number, Limits::min(), Limits::max());
+      // Where Number rounds the greatest integer upwards, a clamp would leave it out of range.
+      if (number >= static_cast<Number>(Limits::max())) {
+        value = Limits::max();
+      } else if (!std::isnan(number)) {
+        value = static_cast<T>(std::max(number, static_cast<Number>(Limits::min())));
+      }
+    } else {
+      value = static_cast<T>(number);
     }
-    const auto value = static_cast<T>(number);
     std::memcpy(bytes + index * sizeof(T), &value, sizeof(T));
   }
 }

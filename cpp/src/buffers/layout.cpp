@@ -15,7 +15,7 @@ std::pair<Number, Number> range_of(DType dtype) {
   constexpr Number kInfinity = std::numeric_limits<Number>::infinity();
   if (is_floating(dtype)) return {-kInfinity, kInfinity};
   if (dtype == DType::boolean) return {0, 1};
-  const Number all_ones = std::numeric_limits<std::uint64_t>::max() >> (64 - 8 * item_size(dtype));
+  const Number all_ones = static_cast<Number>(~std::uint64_t{0} >> (64 - 8 * item_size(dtype)));
   if (dtype >= DType::uint8) return {0, all_ones};
   return {-(all_ones + 1) / 2, (all_ones - 1) / 2};
 }
