@@ -173,12 +173,13 @@ def main() -> None:
         }
         print_table(f"Error below {GOAL} m/s, by seed", rows)
     tasks = ("Quadruped", "Humanoid")
-    if "serial" in options.parts:
-        shares = {t: {f"{n:,}": serial_share(t, n) for n in (256, 4096)} for t in tasks}
-        print_table("Serial share, %", shares)
+    # This goes first, since a child's peak starts at ours, which perf's output raises.
     if "memory" in options.parts:
         sizes = 256, 1024, 4096, 16384
         print_table("Peak MB", {t: {f"{n:,}": call("memory", t, n) for n in sizes} for t in tasks})
+    if "serial" in options.parts:
+        shares = {t: {f"{n:,}": serial_share(t, n) for n in (256, 4096)} for t in tasks}
+        print_table("Serial share, %", shares)
 
 
 if __name__ == "__main__":
