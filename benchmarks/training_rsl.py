@@ -29,7 +29,7 @@ SETTINGS = {
     "horizon": 16,
     "init_std": 0.4,
     "symmetry": True,
-    "torch_threads": 2,
+    "torch_threads": 1,
     "num_learning_epochs": 4,
     "num_mini_batches": 4,
     "gamma": 0.97,
