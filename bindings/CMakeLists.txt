@@ -14,8 +14,10 @@ pybind11_add_module(_core NO_EXTRAS
   layout.cpp
   learner.cpp
   policy.cpp
+  program.cpp
   rollout.cpp
   rows.cpp
+  terms.cpp
   transfer.cpp
   simulator.cpp
 )

@@ -21,20 +21,25 @@ constexpr std::span<const double> Readings::* kReadings[] = {
     &Readings::orientation,     &Readings::angular_velocity, &Readings::acceleration,
     &Readings::foot_forces,     &Readings::command};
 
-// Returns the status as a number. A reading that is None or not a vector counts as missing.
+// Returns the status as a number. The arguments are the readings, and then the inputs. One that is
+// None or not a vector counts as missing.
 template <TickStatus (Controller::*call)(const Readings&) noexcept>
 int with_readings(Controller& controller, const py::args& given) {
-  py::object kept[std::size(kReadings)];
-  Readings readings;
-  for (std::size_t i = 0; i < std::min(given.size(), std::size(kReadings)); ++i) {
+  thread_local std::vector<std::span<const double>> values;
+  values.assign(std::max(given.size(), std::size(kReadings)), {});
+  py::list kept;
+  for (std::size_t i = 0; i < given.size(); ++i) {
     const py::object value = given[i];
     if (value.is_none()) continue;
-    const auto array =
-        Doubles::check_(value) ? py::reinterpret_borrow<Doubles>(value) : Doubles::ensure(value);
+    const bool fits = Doubles::check_(value);
+    const auto array = fits ? py::reinterpret_borrow<Doubles>(value) : Doubles::ensure(value);
     if (!array || array.ndim() != 1) continue;
-    readings.*kReadings[i] = {array.data(), static_cast<std::size_t>(array.size())};
-    kept[i] = array;
+    values[i] = {array.data(), static_cast<std::size_t>(array.size())};
+    if (!fits) kept.append(array);
   }
+  Readings readings;
+  for (std::size_t i = 0; i < std::size(kReadings); ++i) readings.*kReadings[i] = values[i];
+  readings.inputs = std::span(values).subspan(std::size(kReadings));
   return static_cast<int>((controller.*call)(readings));
 }
 
@@ -48,22 +53,13 @@ Doubles commands_of(const Controller& controller) {
   return table;
 }
 
-// The name, width, unit before scaling and privilege of each term of these control settings.
-py::list describe_terms(const std::string& control) {
-  const Observer observer(ControlSettings::from_json(control));
-  py::list terms;
-  for (const Observer::Term& term : observer.terms())
-    terms.append(py::make_tuple(term.settings.name, term.width, term.unit, term.privileged));
-  return terms;
-}
-
 }  // namespace
 
 void bind_controller(py::module_& module) {
   using Names = const std::vector<std::string>&;
-  module.def("describe_terms", describe_terms);
   py::class_<Controller>(module, "Controller")
-      .def(py::init<const Policy&, Names, Names>())
+      .def(py::init<const Policy&, Names, Names, Names>())
+      .def("size_of", &Controller::size_of)
       .def("period", &Controller::period)
       .def("needs",
            [](const Controller& self) {

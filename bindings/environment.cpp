@@ -3,7 +3,7 @@
 
 #include <pybind11/stl.h>
 
-#include "abreast/locomotion.h"
+#include "abreast/task.h"
 #include "rollout.h"
 #include "stepping.h"
 
@@ -145,20 +145,32 @@ class PythonEnvironment {
   py::str diverged_key_{"diverged"};
 };
 
+// A term that fails leaves its own error pending, which says more than the one that C++ throws.
+template <class Call>
+void with_terms_error(Call call) try {
+  call();
+} catch (const std::invalid_argument&) {
+  if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+  throw;
+}
+
 template <class Settings, class Make>
 void add_constructor(py::class_<PythonEnvironment>& binding, Make make) {
   binding.def(py::init([make](const std::string& task, const Model& model, const Settings& settings,
                               const SimulatorOptions& simulator, bool float32_observations,
                               int autoreset, int action_repeat, bool fixed_horizon,
-                              long long max_episode_steps, bool batched) {
+                              long long max_episode_steps, bool batched, const TaskTerms* terms) {
                 const EnvironmentOptions options{
                     simulator,     float32_observations, static_cast<Autoreset>(autoreset),
                     action_repeat, fixed_horizon,        max_episode_steps};
-                return PythonEnvironment(make(task, model, settings, options), batched);
+                return PythonEnvironment(
+                    make(task, model, settings, options, terms == nullptr ? TaskTerms() : *terms),
+                    batched);
               }),
               py::arg("task"), py::arg("model"), py::arg("settings"), py::arg("simulator"),
               py::arg("float32_observations"), py::arg("autoreset"), py::arg("action_repeat"),
-              py::arg("fixed_horizon"), py::arg("max_episode_steps"), py::arg("batched"));
+              py::arg("fixed_horizon"), py::arg("max_episode_steps"), py::arg("batched"),
+              py::arg("terms") = nullptr);
 }
 
 }  // namespace
@@ -183,14 +195,24 @@ void bind_environment(py::module_& module) {
 
   using Self = PythonEnvironment;
   py::class_<Self> binding(module, "Environment");
-  add_constructor<TaskSettings>(binding, [](const std::string& task, const auto&... arguments) {
-    return Environment(task, arguments...);
-  });
+  add_constructor<TaskSettings>(
+      binding,
+      [](const std::string& task, const Model& model, const auto& settings, const auto& options,
+         const TaskTerms& /*terms*/) { return Environment(task, model, settings, options); });
   // The locomotion task's settings come as JSON.
   add_constructor<std::string>(binding, [](const std::string& /*task*/, const Model& model,
-                                           const std::string& settings, const auto& options) {
-    return make_locomotion(model, LocomotionSettings::from_json(settings), options);
+                                           const std::string& settings, const auto& options,
+                                           const TaskTerms& terms) {
+    LocomotionTerms own;
+    own.recorded = terms;
+    return make_locomotion(model, LocomotionSettings::from_json(settings), options, std::move(own));
   });
+  add_constructor<TaskDefinition>(
+      binding, [](const std::string& /*task*/, const Model& model, TaskDefinition definition,
+                  const auto& options, const TaskTerms& terms) {
+        definition.terms = terms;
+        return make_task(model, definition, options);
+      });
   binding.def("reset", &Self::reset)
       .def("step", &Self::step)
       .def("run_policy",
@@ -212,14 +234,17 @@ void bind_environment(py::module_& module) {
            [](const Self& self) { return self.observation(self.environment.observation()); })
       .def("actor_terms", [](const Self& self) { return self.environment.observation_terms(); })
       .def("critic_terms", [](const Self& self) { return self.environment.critic_terms(); })
-      .def("critic_observation",
-           [](const Self& self) {
-             return self.rows(self.environment.critic_observation(),
-                              self.environment.critic_size());
+      .def("set_terms",
+           [](Self& self, const TaskTerms& terms) { self.environment.set_terms(terms); })
+      .def("shape_in_view",
+           [](const Self& self, const std::string& name) {
+             return detail::shape_in_view(self.environment, name);
            })
-      .def("end_episodes",
-           [](Self& self, const Contiguous<bool>& mask) {
-             self.environment.end_episodes(span_of(mask));
+      .def("settable_names",
+           [](const Self& self) { return detail::settable_names(self.environment); })
+      .def("describe_actor",
+           [](const Self& self, PolicySettings& settings) {
+             describe_actor(self.environment, settings);
            })
       .def("task_state",
            [](const Self& self, const std::string& name) {
@@ -232,7 +257,7 @@ void bind_environment(py::module_& module) {
            })
       .def("set_state",
            [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel) {
-             self.environment.set_state(span_of(qpos), span_of(qvel));
+             with_terms_error([&] { self.environment.set_state(span_of(qpos), span_of(qvel)); });
            })
       .def("set_start_state",
            [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel) {
@@ -240,8 +265,9 @@ void bind_environment(py::module_& module) {
            })
       .def("scored_xpos", [](const Self& self) { return self.environment.scored_xpos(); })
       .def("snapshot", [](const Self& self) { return py::bytes(self.environment.snapshot()); })
-      .def("restore",
-           [](Self& self, const py::bytes& snapshot) { self.environment.restore(snapshot); });
+      .def("restore", [](Self& self, const py::bytes& snapshot) {
+        with_terms_error([&] { self.environment.restore(snapshot); });
+      });
 }
 
 }  // namespace abreast::bindings

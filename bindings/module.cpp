@@ -15,6 +15,8 @@ void bind_model(pybind11::module_& module);
 PYBIND11_MODULE(_core, module) {
   bind_model(module);
   abreast::bindings::bind_simulator(module);
+  abreast::bindings::bind_program(module);
+  abreast::bindings::bind_terms(module);
   abreast::bindings::bind_environment(module);
   abreast::bindings::bind_functional(module);
   abreast::bindings::prepare_for_exit();

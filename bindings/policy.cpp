@@ -118,6 +118,8 @@ void bind_settings(py::module_& module) {
       .def_readwrite("action_repeat", &Settings::action_repeat)
       .def_readwrite("python_stages", &Settings::python_stages)
       .def_readwrite("training", &Settings::training)
+      .def_property_readonly("has_program",
+                             [](const Settings& self) { return self.program.has_value(); })
       .def_property(
           "control",
           [](const Settings& self) {
@@ -164,6 +166,12 @@ void bind_policy(py::module_& module) {
       .def("normalizer", [](const Policy& self) { return self.weights().normalizer; })
       .def("log_std",
            [](const Policy& self) { return Floats(self.log_std().size(), self.log_std().data()); })
+      .def("programs",
+           [](const Policy& self) -> py::object {
+             const ActorProgram* program = self.program();
+             if (program == nullptr) return py::none();
+             return py::make_tuple(program->observe, program->act);
+           })
       .def("simulation_only_stages", &Policy::simulation_only_stages)
       .def("observation_size", &Policy::observation_size)
       .def("action_size", &Policy::action_size)

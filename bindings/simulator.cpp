@@ -35,7 +35,7 @@ bool python_interrupted() {
 
 void raise_unless_ok(Status status) {
   if (status == Status::kOk) return;
-  if (status == Status::kInterrupted) throw py::error_already_set();
+  if (status == Status::kInterrupted || status == Status::kBadTerm) throw py::error_already_set();
   if (status == Status::kOutOfMemory) throw std::bad_alloc();
   if (status == Status::kBadAction) throw py::value_error(describe(status));
   if (status == Status::kBusy) throw std::runtime_error(describe(status));

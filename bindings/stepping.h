@@ -43,6 +43,8 @@ Environment& environment_of(py::handle object);
 
 void bind_functional(py::module_& module);
 void bind_learner(py::module_& module);
+void bind_program(py::module_& module);
+void bind_terms(py::module_& module);
 void bind_simulator(py::module_& module);
 void bind_environment(py::module_& module);
 

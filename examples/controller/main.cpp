@@ -64,7 +64,7 @@ int run(const Options& options) {
   const abreast::Policy policy = files.empty() ? swinging_leg() : abreast::Policy::load(files[0]);
   // A real driver needs no settings. The simulated ones build their robot from them.
   const std::optional<abreast::ControlSettings>& settings = policy.settings().control;
-  if (!settings) throw std::invalid_argument("this is not a policy of a locomotion task");
+  if (!settings) throw std::invalid_argument("this policy has no motors to drive");
   const std::unique_ptr<Driver> driver =
       files.size() == 2 ? make_simulated_robot(files[1], *settings) : make_test_stand(*settings);
   using abreast::Supervisor;

@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from abreast import _released, _tasks, adapters, functional, spaces, tree, wrappers  # noqa: F401
+from abreast import _released, _tasks, adapters, functional, spaces, terms, tree, wrappers  # noqa: F401
 from abreast._core import Model, ModelError
 from abreast._policies import Controller, Policy
 from abreast._simulation.simulator import Simulator
@@ -12,6 +12,7 @@ from abreast._structured.batch import Batch
 from abreast._structured.buffer import Buffer
 from abreast._structured.layout import Layout
 from abreast._structured.moments import RunningMoments
+from abreast._tasks.own.task import Task
 from abreast._training.evaluation import evaluate
 from abreast._training.rollout import rollout
 from abreast._training.training import train
@@ -32,6 +33,7 @@ __all__ = [
     "PolicyStep",
     "RunningMoments",
     "Simulator",
+    "Task",
     "TimeStep",
     "adapters",
     "evaluate",
@@ -39,6 +41,7 @@ __all__ = [
     "rollout",
     "seals",
     "spaces",
+    "terms",
     "testing",
     "train",
     "tree",

@@ -24,7 +24,7 @@ MOVED = {
     "_extras": "_base.extras",
     "_layout": "_structured.layout",
     "_locomotion.checks": "_tasks.locomotion.checks",
-    "_locomotion.own_terms": "_tasks.locomotion.own_terms",
+    "_locomotion.own_terms": "_tasks.own.functions",
     "_moments": "_structured.moments",
     "_policy": "_policies",
     "_policy.controller": "_policies.controller",

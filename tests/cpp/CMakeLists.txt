@@ -19,6 +19,14 @@ foreach(source IN LISTS sources)
 endforeach()
 target_link_libraries(buffers_eigen_test PRIVATE Eigen3::Eigen)
 
+# For the tutorial in docs/tasks.md, which the Python tests follow.
+if(ABREAST_BUILD_PYTHON)
+  file(GLOB example ${PROJECT_SOURCE_DIR}/examples/controller/*.cpp)
+  add_executable(example_controller ${example})
+  target_compile_options(example_controller PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_link_libraries(example_controller PRIVATE abreast::abreast)
+endif()
+
 get_property(kernels GLOBAL PROPERTY abreast_kernels)
 foreach(kernel IN LISTS kernels)
   string(REGEX MATCH "[^_]+$" simd ${kernel})

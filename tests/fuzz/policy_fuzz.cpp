@@ -35,7 +35,7 @@ Layer::Tensor filled(const std::vector<std::size_t>& shape) {
 }
 
 // For one joint, from three numbers.
-std::string sample(std::vector<Layer> layers, bool controls) {
+std::string sample(std::vector<Layer> layers, bool controls, bool stores_program = false) {
   const auto box = [](const char* key, std::int64_t size) {
     return Space::box(key, DType::float32, {size}, {-1.0}, {1.0});
   };
@@ -52,6 +52,7 @@ std::string sample(std::vector<Layer> layers, bool controls) {
     weights.normalizer.emplace(4, std::vector{0.0, 1.0, 2.0}, std::vector{1.0, 2.0, 3.0});
     weights.log_std = {-1};
   }
+  if (stores_program) settings.program = *Policy(settings, weights).program();
   return Policy(std::move(settings), std::move(weights)).to_bytes();
 }
 
@@ -64,7 +65,7 @@ std::vector<std::string> own_seeds() {
   };
   const Layer norm{"layer_norm", 1e-5, filled({3}), {}, filled({3})};
   std::vector seeds{sample({norm, {"elu", 1}, linear}, true), sample({recurrent("gru", 3)}, false),
-                    sample({recurrent("lstm", 4), {"tanh"}}, false)};
+                    sample({recurrent("lstm", 4), {"tanh"}}, false), sample({linear}, true, true)};
   for (const std::string& seed : seeds) require(seal(seed) == seed, "a file is sealed as written");
   return seeds;
 }

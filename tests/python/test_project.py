@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from abreast import _core
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -16,12 +18,23 @@ MAY_USE = {
     "simd": {"base"},
     "threads": {"base"},
     "buffers": {"base", "simd"},
-    "control": {"base", "simd", "buffers"},
+    "program": {"base", "simd"},
+    "control": {"base", "simd", "buffers", "program"},
     "supervisor": {"control"},
     "model": {"base"},
     "formats": {"base", "model"},
     "physics": {"base", "simd", "threads", "model"},
-    "tasks": {"base", "simd", "threads", "buffers", "control", "model", "formats", "physics"},
+    "tasks": {
+        "base",
+        "simd",
+        "threads",
+        "buffers",
+        "program",
+        "control",
+        "model",
+        "formats",
+        "physics",
+    },
     "learning": {"base", "simd", "threads", "buffers", "control", "tasks"},
 }
 PUBLIC_HEADERS = {
@@ -31,8 +44,9 @@ PUBLIC_HEADERS = {
     "supervisor": {"supervisor"},
     "model": {"model"},
     "physics": {"simulator"},
-    "tasks": {"environment", "functional", "locomotion", "rollout"},
-    "control": {"control", "controller", "policy"},
+    "tasks": {"environment", "functional", "locomotion", "rollout", "task", "terms"},
+    "control": {"control", "controller", "policy", "view"},
+    "program": {"program"},
 }
 
 
@@ -83,6 +97,28 @@ def test_examples_in_the_docs_run(page, tmp_path):
     script.write_text("\n".join(examples(page)))
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, check=True)
+    # scripts/test and the presets build the example controller with the C++ tests.
+    for command in re.findall(r"^controller (\S+ scene\.xml .*)", page.read_text(), re.MULTILINE):
+        built = max(ROOT.glob("build/[dt]e*/tests/cpp/example_controller"), key=os.path.getmtime)
+        report = subprocess.check_output([built, *command.split()], cwd=tmp_path, text=True)
+        assert "faults: 0" in report
+
+
+def test_the_first_tutorials_task_is_short():
+    assert len(examples(ROOT / "docs/tasks.md")[0].splitlines()) <= 40
+
+
+def test_the_manual_has_every_built_in_term_with_its_defaults():
+    page = (ROOT / "docs/locomotion.md").read_text().replace("\N{MINUS SIGN}", "-")
+    for term in _core.builtin_terms():
+        section = page[page.index("### `[reward]" if term.is_reward else "### `[actor]") :]
+        row = rf"^\| (?:`\w+`, )?`{term.name}`(?:, `\w+`)? \| ([^|]*)\|"
+        cells = re.search(row, section, re.MULTILINE)
+        assert cells and (not term.is_reward or float(cells[1].split()[0]) == term.weight), (
+            term.name
+        )
+        for key, default in term.settings.items():
+            assert re.search(rf"`{key}` (is )?{default:g}\b", page), key
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -55,11 +55,13 @@ class Replica:
     def step(self, ctrl, steps=1):
         """Forces and frames are then those of the last step's start."""
         self.data.ctrl = ctrl
-        for _ in range(steps - 1):
+        self.contact_times = np.zeros(len(FEET))
+        for step in range(1, steps + 1):
+            if step == steps:
+                mujoco.mj_forward(self.model, self.data)
+                self.acceleration = self._feel_acceleration()
             mujoco.mj_step(self.model, self.data)
-        mujoco.mj_forward(self.model, self.data)
-        self.acceleration = self._feel_acceleration()
-        mujoco.mj_step(self.model, self.data)
+            self.contact_times += (self.foot_forces() > 1) * self.model.opt.timestep
 
     def contacts(self):
         """The robot's geom, the normal force and the force in the world, of each."""

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -73,7 +74,15 @@ struct Readings {
 
   // Privileged: only a simulation has them.
   std::span<const double> base_velocity, base_height, height_scan, foot_heights, air_times;
+
+  // The values of the terms that a Controller was told of as `inputs`, in that order.
+  std::span<const std::span<const double>> inputs{};
 };
+
+namespace control {
+struct Drive;
+Drive joint_drive(const ControlSettings& settings);  // for the library's own modules
+}  // namespace control
 
 // Turns an action into a command for each motor: a target position, or an effort.
 class ActionStage {
@@ -92,6 +101,8 @@ class ActionStage {
                std::span<double> result) const noexcept;
 
  private:
+  friend control::Drive control::joint_drive(const ControlSettings& settings);
+
   struct Joint {
     double offset, scale, low, high, most_change;
     double stiffness, damping, effort_limit, speed_limit;
@@ -119,28 +130,25 @@ class Observer {
   // Whether some term depends on this member of Readings.
   bool needs(std::span<const double> Readings::* reading) const noexcept;
   std::size_t size() const noexcept { return size_; }
-  std::size_t state_size() const noexcept { return kOwnSize + size_; }
+  std::size_t state_size() const noexcept { return state_size_; }
 
   // The first tick: forgets everything, and fills each history with these readings.
   void start(const Readings& readings, std::span<double> state) const noexcept;
   void update(const Readings& readings, std::span<double> state) const noexcept;
   std::span<const double> observation(std::span<const double> state) const noexcept {
-    return state.subspan(kOwnSize, size_);
+    return state.subspan(1, size_);
   }
   // The gait clock, from 0 up to 1.
   static double phase(std::span<const double> state) noexcept { return state[0]; }
 
  private:
-  static constexpr std::size_t kOwnSize = 8;  // the phase, and the attitude filter's state
+  struct Parts;
 
-  void measure(const Term& term, const Readings& readings, const double* state,
-               double* values) const noexcept;
+  void run(const Readings& readings, bool first, std::span<double> state) const noexcept;
 
   std::vector<Term> terms_;
-  std::vector<double> default_positions_;
-  std::size_t size_ = 0;
-  double period_, contact_force_, phase_step_, filter_gain_, filter_bias_gain_;
-  bool filters_ = false;
+  std::size_t size_ = 0, state_size_ = 0;
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace abreast

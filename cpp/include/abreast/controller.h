@@ -40,6 +40,12 @@ class Controller {
              const std::vector<std::string>& foot_names = {});
   Controller(const std::filesystem::path& policy_file, const std::vector<std::string>& joint_names,
              const std::vector<std::string>& foot_names = {});
+  // `inputs` names actor terms whose values the caller gives at each tick, in Readings::inputs and
+  // before any scale and history. That is how a policy gets a term that a robot cannot compute.
+  Controller(const Policy& policy, const std::vector<std::string>& joint_names,
+             const std::vector<std::string>& foot_names, const std::vector<std::string>& inputs);
+  Controller(const std::filesystem::path& policy_file, const std::vector<std::string>& joint_names,
+             const std::vector<std::string>& foot_names, const std::vector<std::string>& inputs);
   Controller(Controller&&) noexcept;
   Controller& operator=(Controller&&) noexcept;
   ~Controller();
@@ -50,8 +56,10 @@ class Controller {
   // Whether `tick` reads this member. It always reads the joints' positions and velocities, and
   // never last_action, which it remembers itself.
   bool needs(std::span<const double> Readings::* reading) const noexcept;
+  // The number of values that `tick` takes for a reading or an input of this name, or 0.
+  std::size_t size_of(std::string_view name) const noexcept;
 
-  // Turns raw readings, with the velocity command among them, into new commands.
+  // Turns raw readings, with the command among them, into new commands.
   TickStatus tick(const Readings& readings) noexcept;
   // Between ticks: brings each command's effort up to date with the joints' positions and
   // velocities, for a PD loop that runs faster than the policy.

@@ -84,6 +84,7 @@ struct ResetOptions {
 };
 
 class Episodes;
+struct TaskTerms;
 
 // Errors are as for Simulator.
 class Environment {
@@ -126,6 +127,10 @@ class Environment {
   // There is a row for each environment.
   Field task_state(std::string_view name) const;
   void set_task_state(std::string_view name, std::span<const double> values);
+
+  // Replaces the own terms of a task from make_task or make_locomotion, for example to change a
+  // weight. The new ones must have the same names and sizes, and set the same parameters.
+  void set_terms(const TaskTerms& terms);
 
   // Puts every robot in this state, with a row for each. An episode that had ended starts anew
   // there.

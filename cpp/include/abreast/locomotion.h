@@ -6,6 +6,7 @@
 
 #include "abreast/control.h"
 #include "abreast/environment.h"
+#include "abreast/terms.h"
 
 namespace abreast {
 
@@ -38,6 +39,8 @@ struct LocomotionSettings {
     std::map<std::string, double> weights;
     double tracking_width = 0.5, air_time = 0.25, soft_limit = 0.9, floor = -kUnlimited;
     std::vector<double> gait_offsets;  // one for each foot, or none
+    // Further settings of terms, by their keys in a task file. One left out has its default.
+    std::map<std::string, double> settings{};
   };
   struct Terminations {
     double tilt = kUnlimited, height = -kUnlimited;
@@ -109,6 +112,10 @@ struct LocomotionTerms {
   std::vector<Reward> rewards;
   std::vector<std::function<bool(const LocomotionState&)>> terminations;
   std::vector<Observation> observations, critic_observations;
+  // Terms that become part of the task's program, and so are faster and can run on the robot. They
+  // are computed once for each call of step(), on the state that it ended in, and neither the grace
+  // period nor the floor applies. There is no reset or update among them.
+  TaskTerms recorded{};
 };
 
 // The model with a floating base and a floor, if it lacks them.

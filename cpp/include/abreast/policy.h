@@ -13,6 +13,7 @@
 
 #include "abreast/control.h"
 #include "abreast/layout.h"
+#include "abreast/program.h"
 #include "abreast/running_moments.h"
 
 namespace abreast {
@@ -38,7 +39,13 @@ struct PolicyWeights {
   std::vector<float> log_std{};  // of the Gaussian around the outputs: one for each, or none
 };
 
-// What it does not.
+// The stages on either side of the network, as programs. docs/policies.md lists their ports.
+struct ActorProgram {
+  Program observe;  // from readings to the value of each term, before its scale and history
+  Program act;      // from an action to the motors' commands
+};
+
+// What training does not change.
 struct PolicySettings {
   Layout observations;
   Layout actions;  // one box of floating-point numbers
@@ -58,6 +65,8 @@ struct PolicySettings {
   // Stages that ran in Python, such as "the Python term 'slope'".
   std::vector<std::string> python_stages{};
   std::string training = "{}";  // a JSON object of facts for people
+  // For a task with terms or motors of its own. Without it, `control` has only built-in ones.
+  std::optional<ActorProgram> program{};
 };
 
 // Immutable, cheap to copy, and safe to use from many threads at once. Making or loading one throws
@@ -83,6 +92,8 @@ class Policy {
   const PolicySettings& settings() const noexcept;
   const PolicyWeights& weights() const noexcept;
   std::span<const float> log_std() const noexcept { return weights().log_std; }
+  // That of the settings, or else the one that their `control` stands for. Null without `control`.
+  const ActorProgram* program() const noexcept;
   // What the observation needs and a robot lacks, such as "the privileged term 'base_height'".
   std::vector<std::string> simulation_only_stages() const;
 

@@ -10,6 +10,7 @@ enum class Status {
   kBadAction,    // the actions have the wrong size, or one is not finite; nothing changed
   kOutOfMemory,  // there was no room for the results; nothing changed
   kInterrupted,  // the interrupt check asked to stop; the next call may demand a reset
+  kBadTerm,      // a task's own term failed, and counted for nothing; the call is otherwise whole
 };
 
 const char* describe(Status status) noexcept;

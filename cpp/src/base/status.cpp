@@ -16,6 +16,8 @@ const char* describe(Status status) noexcept {
       return "there is no memory left for the results";
     case Status::kInterrupted:
       return "the call was interrupted";
+    case Status::kBadTerm:
+      return "one of the task's own terms failed";
   }
   return "unknown status";
 }

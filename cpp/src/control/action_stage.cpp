@@ -1,11 +1,36 @@
 #include <stdexcept>
 
-#include "abreast/control.h"
+#include "control/drive.h"
 #include "control/geometry.h"
 
 namespace abreast {
+namespace {
 
-using control::clip;
+using control::clip, control::select;
+
+// The law is written once, for numbers and for a program's values. `Joint` has a joint's limits.
+template <class T, class Joint>
+T holding(const Joint& joint, ActionMode mode, T position) {
+  return mode == ActionMode::kTorque ? T(0) : clip(position, joint.low, joint.high);
+}
+
+template <class T, class Joint>
+T next_position(const Joint& joint, T action, T last) {
+  const T target = clip(joint.offset + joint.scale * action, joint.low, joint.high);
+  if (joint.speed_limit >= kUnlimited) return target;
+  return clip(target, last - joint.most_change, last + joint.most_change);
+}
+
+// No effort goes further into the margin, or speeds up a joint that is too fast.
+template <class T, class Joint>
+T next_effort(const Joint& joint, T action, T position, T velocity) {
+  const auto may_fall = position > joint.low && velocity > -joint.speed_limit;
+  const auto may_rise = position < joint.high && velocity < joint.speed_limit;
+  return clip(joint.scale * action, select(may_fall, -joint.effort_limit, 0.0),
+              select(may_rise, joint.effort_limit, 0.0));
+}
+
+}  // namespace
 
 ActionStage::ActionStage(const ControlSettings& settings)
     : mode_(settings.mode), clip_(settings.action_clip) {
@@ -33,34 +58,18 @@ ActionStage::ActionStage(const ControlSettings& settings)
 
 void ActionStage::hold(std::span<const double> joint_positions,
                        std::span<double> commands) const noexcept {
-  for (std::size_t i = 0; i < size(); ++i) {
-    commands[i] = mode_ == ActionMode::kTorque
-                      ? 0
-                      : clip(joint_positions[i], joints_[i].low, joints_[i].high);
-  }
+  for (std::size_t i = 0; i < size(); ++i)
+    commands[i] = holding(joints_[i], mode_, joint_positions[i]);
 }
 
 void ActionStage::apply(std::span<const double> action, const Readings& readings,
                         std::span<double> clipped, std::span<double> commands) const noexcept {
-  const double most = clip_;
-  for (std::size_t i = 0; i < size(); ++i) clipped[i] = clip(action[i], -most, most);
-  if (mode_ == ActionMode::kPosition) {
-    for (std::size_t i = 0; i < size(); ++i) {
-      const Joint& joint = joints_[i];
-      const double target = clip(joint.offset + joint.scale * clipped[i], joint.low, joint.high);
-      commands[i] = clip(target, commands[i] - joint.most_change, commands[i] + joint.most_change);
-    }
-    return;
-  }
-  // No effort goes further into the margin, or speeds up a joint that is too fast.
   for (std::size_t i = 0; i < size(); ++i) {
-    const Joint& joint = joints_[i];
-    const double position = readings.joint_positions[i];
-    const double velocity = readings.joint_velocities[i];
-    const bool may_fall = position > joint.low && velocity > -joint.speed_limit;
-    const bool may_rise = position < joint.high && velocity < joint.speed_limit;
-    commands[i] = clip(joint.scale * clipped[i], may_fall ? -joint.effort_limit : 0,
-                       may_rise ? joint.effort_limit : 0);
+    clipped[i] = clip(action[i], -clip_, clip_);
+    commands[i] = mode_ == ActionMode::kPosition
+                      ? next_position(joints_[i], clipped[i], commands[i])
+                      : next_effort(joints_[i], clipped[i], readings.joint_positions[i],
+                                    readings.joint_velocities[i]);
   }
 }
 
@@ -74,6 +83,46 @@ void ActionStage::efforts(std::span<const double> commands, const Readings& read
                                     joint.damping * readings.joint_velocities[i];
     result[i] = clip(effort, -joint.effort_limit, joint.effort_limit);
   }
+}
+
+control::Drive control::joint_drive(const ControlSettings& settings) {
+  const ActionStage stage(settings);
+  const auto targets = [joints = stage.joints_, mode = settings.mode](View& view,
+                                                                      const Values& action) {
+    const Values last = view["targets"], positions = view["readings.joint_positions"],
+                 velocities = view["readings.joint_velocities"];
+    return tabulate(joints.size(), [&](std::size_t i) {
+      return mode == ActionMode::kPosition
+                 ? next_position(joints[i], action[i], last[i])
+                 : next_effort(joints[i], action[i], positions[i], velocities[i]);
+    });
+  };
+  const auto hold = [joints = stage.joints_, mode = settings.mode](const Values& positions) {
+    return tabulate(joints.size(),
+                    [&](std::size_t i) { return holding(joints[i], mode, positions[i]); });
+  };
+  const auto command = [joints = stage.joints_, mode = settings.mode](View& view,
+                                                                      const Values& given) {
+    const bool by_effort = mode == ActionMode::kTorque;
+    const Values pose = tabulate(joints.size(), [&](std::size_t i) { return joints[i].offset; });
+    view.set("position", by_effort ? pose : given);
+    view.set("feedforward", by_effort ? given : Values(joints.size()));
+  };
+  return {stage.size(), settings.action_clip, targets, hold, command};
+}
+
+void control::declare_actions(Variables& variables, std::size_t size) {
+  for (const char* name : {"given_action", "action", "previous_action", "targets"})
+    variables.declare(name, Variable::kMemory, {size});
+}
+
+void control::act(View& view, const Drive& drive) {
+  const Values given = view["given_action"];
+  const Values action =
+      tabulate(drive.size, [&](std::size_t i) { return clip(given[i], -drive.clip, drive.clip); });
+  view.set("previous_action", view["action"]);
+  view.set("action", action);
+  view.set("targets", drive.targets(view, action));
 }
 
 }  // namespace abreast

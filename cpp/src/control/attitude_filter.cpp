@@ -7,31 +7,41 @@ constexpr double kGravity = 9.81;
 
 }  // namespace
 
-AttitudeFilter AttitudeFilter::load(const double* numbers) {
-  return {rotation_at(numbers), vector_at(numbers + 4)};
+AttitudeFilter AttitudeFilter::from_values(const Values& values) {
+  return {rotation_at(values.data()), vector_at(values.data() + 4)};
 }
 
-void AttitudeFilter::store(double* numbers) const {
-  std::ranges::copy(gyro_bias, std::ranges::copy(attitude, numbers).out);
+Values AttitudeFilter::to_values() const {
+  Values values = values_of(attitude);
+  values.insert(values.end(), gyro_bias.begin(), gyro_bias.end());
+  return values;
 }
 
-AttitudeFilter AttitudeFilter::starting_from(const Vector& acceleration) {
-  const double felt = length(acceleration);
-  if (!(std::abs(felt - kGravity) < 0.2 * kGravity)) return {};
+AttitudeFilter AttitudeFilter::starting_from(const VectorOf<Value>& acceleration) {
+  const Value felt = length(acceleration);
+  const Value shows_tilt = math::abs(felt - kGravity) < 0.2 * kGravity;
   // The least rotation that takes the acceleration to z. Upside down, any half turn will do.
   const auto [x, y, z] = acceleration;
-  return {felt + z > 1e-9 ? normalized({felt + z, y, -x, 0}) : Rotation{0, 1, 0, 0}, {}};
+  const RotationOf<Value> least = normalized<Value>({felt + z, y, -x, 0});
+  const Rotation half_turn{0, 1, 0, 0};
+  AttitudeFilter filter;
+  for (int i = 0; i < 4; ++i) {
+    filter.attitude[i] =
+        select(shows_tilt, select(felt + z > 1e-9, least[i], half_turn[i]), filter.attitude[i]);
+  }
+  return filter;
 }
 
-void AttitudeFilter::update(const Vector& angular_velocity, const Vector& acceleration,
-                            double period, double gain, double bias_gain) {
+void AttitudeFilter::update(const VectorOf<Value>& angular_velocity,
+                            const VectorOf<Value>& acceleration, double period, double gain,
+                            double bias_gain) {
   // In free fall the accelerometer says nothing about "up".
-  const double felt = length(acceleration);
-  const double weight = felt > 0.1 * kGravity ? 1 / felt : 0;
-  const Vector error = cross(down_in(attitude), acceleration);
-  Vector turn{};
+  const Value felt = length(acceleration);
+  const Value weight = select(felt > 0.1 * kGravity, 1 / felt, 0);
+  const VectorOf<Value> error = cross(down_in(attitude), acceleration);
+  VectorOf<Value> turn{};
   for (int i = 0; i < 3; ++i) {
-    gyro_bias[i] -= bias_gain * weight * error[i] * period;
+    gyro_bias[i] = gyro_bias[i] - bias_gain * weight * error[i] * period;
     turn[i] = (angular_velocity[i] - gyro_bias[i] + gain * weight * error[i]) * period;
   }
   attitude = turned(attitude, turn);

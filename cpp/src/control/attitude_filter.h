@@ -7,16 +7,18 @@
 namespace abreast::control {
 
 struct AttitudeFilter {
-  static AttitudeFilter load(const double* numbers);
-  void store(double* numbers) const;
+  static constexpr std::size_t kSize = 7;
+
+  static AttitudeFilter from_values(const Values& values);
+  Values to_values() const;
 
   // Level, unless the accelerometer feels about one g and so shows the tilt.
-  static AttitudeFilter starting_from(const Vector& acceleration);
-  void update(const Vector& angular_velocity, const Vector& acceleration, double period,
-              double gain, double bias_gain);
+  static AttitudeFilter starting_from(const VectorOf<Value>& acceleration);
+  void update(const VectorOf<Value>& angular_velocity, const VectorOf<Value>& acceleration,
+              double period, double gain, double bias_gain);
 
-  Rotation attitude{1, 0, 0, 0};
-  Vector gyro_bias{};
+  RotationOf<Value> attitude{1, 0, 0, 0};
+  VectorOf<Value> gyro_bias{};
 };
 
 }  // namespace abreast::control

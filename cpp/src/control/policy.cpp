@@ -6,6 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "control/actor_program.h"
 #include "control/network.h"
 
 namespace abreast {
@@ -82,6 +83,8 @@ void make_storable(ControlSettings& control) {
       limit(*value);
     require(std::isfinite(joint.stiffness) && std::isfinite(joint.damping),
             "joint '" + joint.name + "' needs finite gains");
+    require(joint.stiffness >= 0 && joint.damping >= 0 && joint.effort_limit > 0,
+            "joint '" + joint.name + "' needs positive limits and no negative gain");
   }
   for (const double value :
        {control.contact_force, control.filter_gain, control.filter_bias_gain}) {
@@ -90,16 +93,28 @@ void make_storable(ControlSettings& control) {
   }
 }
 
-void check_control(const PolicySettings& settings, const ControlSettings& control) {
-  const std::size_t joints = ActionStage(control).size(), observed = Observer(control).size();
+// The programs that the settings have, or stand for.
+std::optional<ActorProgram> checked_program(const PolicySettings& settings) {
+  require(settings.control || !settings.program, "a policy's programs need its control settings");
+  if (!settings.control) return {};
+  const ControlSettings& control = *settings.control;
+  if (settings.program) control::check_actor_program(*settings.program, control);
+  ActorProgram program =
+      settings.program ? *settings.program : control::make_actor_program(control);
   require(control.period == settings.period, "the policy's period is not that of its control");
-  if (!settings.python_stages.empty()) return;
+  std::size_t observed = 0;
+  for (const control::ActorTerm& term : control::actor_terms(program.observe, control))
+    observed += term.width * term.settings.history;
+  if (!settings.python_stages.empty()) return program;
+  const Program::Input* action = program.act.input("given_action");
+  const std::size_t joints = action == nullptr ? 0 : action->size;
   require(joints == settings.actions.size(),
           "there are " + std::to_string(joints) + " joints for an action of " +
               std::to_string(settings.actions.size()) + " values");
   require(observed == settings.observations.size(),
           "the terms give " + std::to_string(observed) + " values for an observation of " +
               std::to_string(settings.observations.size()));
+  return program;
 }
 
 PolicySettings checked(PolicySettings settings) {
@@ -117,10 +132,7 @@ PolicySettings checked(PolicySettings settings) {
   require(settings.period >= 0 && std::isfinite(settings.period) && settings.action_repeat >= 1,
           "the period must be finite and not negative, and action_repeat at least 1");
   settings.observation_clip = std::min(settings.observation_clip, kUnlimited);
-  if (settings.control) {
-    make_storable(*settings.control);
-    check_control(settings, *settings.control);
-  }
+  if (settings.control) make_storable(*settings.control);
   return settings;
 }
 
@@ -152,9 +164,11 @@ bool run(const Policy& policy, const network::Network& network, std::span<const 
 }  // namespace
 
 struct Policy::Fixed {
-  explicit Fixed(PolicySettings given) : settings(checked(std::move(given))), bounds(settings) {}
+  explicit Fixed(PolicySettings given)
+      : settings(checked(std::move(given))), program(checked_program(settings)), bounds(settings) {}
 
   PolicySettings settings;
+  std::optional<ActorProgram> program;
   Bounds bounds;
 };
 
@@ -180,12 +194,18 @@ const PolicyWeights& Policy::weights() const noexcept { return parts_->weights; 
 std::size_t Policy::memory_size() const noexcept { return parts_->network.memory_size(); }
 std::size_t Policy::scratch_size() const noexcept { return parts_->network.scratch_size(); }
 
+const ActorProgram* Policy::program() const noexcept {
+  return fixed_->program ? &*fixed_->program : nullptr;
+}
+
 std::vector<std::string> Policy::simulation_only_stages() const {
   std::vector<std::string> stages;
-  if (const std::optional<ControlSettings>& control = settings().control) {
-    const Observer observer(*control);
-    for (const Observer::Term& term : observer.terms()) {
-      if (term.privileged) stages.push_back("the privileged term '" + term.settings.name + "'");
+  const std::optional<ControlSettings>& control = settings().control;
+  if (control) {
+    for (const control::ActorTerm& term : control::actor_terms(program()->observe, *control)) {
+      const std::string named = " term '" + term.settings.name + "'";
+      if (term.supplied && std::ranges::count(settings().python_stages, "the Python" + named) == 0)
+        stages.push_back("the privileged" + named);
     }
   }
   stages.insert(stages.end(), settings().python_stages.begin(), settings().python_stages.end());

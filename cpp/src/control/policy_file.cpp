@@ -1,13 +1,12 @@
 // A policy as a safetensors file. docs/policies.md describes the format.
 #include <climits>
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "abreast/paths.h"
 #include "control/files.h"
 #include "control/network.h"
-#include "control/safetensors.h"
+#include "control/program_file.h"
 #include "control/test_vectors.h"
 
 namespace abreast {
@@ -17,18 +16,11 @@ using namespace control;
 using Json = nlohmann::json;
 
 constexpr const char* kFormat = "abreast.policy";
-constexpr int kVersion = 1;
+// Version 2 adds the programs. A policy without any is written as version 1, for older controllers.
+constexpr int kVersion = 2;
 
 std::string tensor_name(std::size_t layer, const char* field) {
   return "layers." + std::to_string(layer) + "." + field;
-}
-
-template <class Value>
-StoredTensor stored(std::span<const Value> values, std::vector<std::size_t> shape = {}) {
-  if (shape.empty()) shape = {values.size()};
-  return {sizeof(Value) == sizeof(double),
-          std::move(shape),
-          {reinterpret_cast<const char*>(values.data()), values.size_bytes()}};
 }
 
 void write_settings(const PolicySettings& settings, Safetensors& file) {
@@ -52,8 +44,7 @@ void write_network(const PolicySettings& settings, const PolicyWeights& weights,
   for (const Layer& layer : weights.layers) {
     for (const auto& [name, member] : network::kTensorFields) {
       const auto& [shape, values] = layer.*member;
-      if (!shape.empty())
-        file.tensors[tensor_name(layers.size(), name)] = stored<float>(values, shape);
+      file.put<float>(tensor_name(layers.size(), name), values, shape);
     }
     layers.push_back({{"kind", layer.kind}, {"parameter", layer.parameter}});
   }
@@ -63,43 +54,17 @@ void write_network(const PolicySettings& settings, const PolicyWeights& weights,
                  {"squash", settings.squash}};
   if (weights.normalizer) {
     stages["normalizer_count"] = weights.normalizer->count();
-    file.tensors["normalizer.mean"] = stored(weights.normalizer->mean());
-    file.tensors["normalizer.variance"] = stored(weights.normalizer->variance());
+    file.put("normalizer.mean", weights.normalizer->mean());
+    file.put("normalizer.variance", weights.normalizer->variance());
   }
-  if (!weights.log_std.empty()) file.tensors["log_std"] = stored<float>(weights.log_std);
+  file.put<float>("log_std", weights.log_std);
   file.metadata["network"] = stages.dump();
-}
-
-const std::string& text_at(const Safetensors& file, const std::string& key) {
-  const auto entry = file.metadata.find(key);
-  if (entry == file.metadata.end()) throw std::invalid_argument("the metadata lacks '" + key + "'");
-  return entry->second;
-}
-
-Json object_at(const Safetensors& file, const std::string& key) {
-  return parse_object(text_at(file, key), "the metadata's '" + key + "'");
 }
 
 // For the parsers that take text, and set no limit of their own.
 const std::string& checked_text_at(const Safetensors& file, const std::string& key) {
-  object_at(file, key);
-  return text_at(file, key);
-}
-
-// Removes a tensor from the file, and returns its values: none if it is not there.
-template <class Value>
-std::vector<Value> take(Safetensors& file, const std::string& name,
-                        std::vector<std::size_t>* shape = nullptr) {
-  const auto node = file.tensors.extract(name);
-  if (!node) return {};
-  const StoredTensor& tensor = node.mapped();
-  if (tensor.is_double != (sizeof(Value) == sizeof(double)) || tensor.bytes.empty()) {
-    throw std::invalid_argument("tensor '" + name + "' is empty, or has the wrong dtype");
-  }
-  if (shape != nullptr) *shape = tensor.shape;
-  std::vector<Value> values(tensor.bytes.size() / sizeof(Value));
-  std::memcpy(values.data(), tensor.bytes.data(), tensor.bytes.size());
-  return values;
+  file.object_at(key);
+  return file.text_at(key);
 }
 
 PolicySettings read_settings(const Safetensors& file, const Json& stages) {
@@ -108,7 +73,7 @@ PolicySettings read_settings(const Safetensors& file, const Json& stages) {
   stages.at("epsilon").get_to(settings.epsilon);
   stages.at("observation_clip").get_to(settings.observation_clip);
   stages.at("squash").get_to(settings.squash);
-  const Json task = object_at(file, "task");
+  const Json task = file.object_at("task");
   task.at("id").get_to(settings.task);
   task.at("joint_names").get_to(settings.joint_names);
   task.at("actuator_names").get_to(settings.actuator_names);
@@ -128,16 +93,16 @@ PolicyWeights read_weights(Safetensors& file, const Json& stages) {
     Layer layer{entry.at("kind").get<std::string>(), entry.at("parameter").get<double>()};
     for (const auto& [name, member] : network::kTensorFields) {
       auto& [shape, values] = layer.*member;
-      values = take<float>(file, tensor_name(weights.layers.size(), name), &shape);
+      values = file.take<float>(tensor_name(weights.layers.size(), name), &shape);
     }
     weights.layers.push_back(std::move(layer));
   }
   if (stages.contains("normalizer_count")) {
     weights.normalizer.emplace(stages["normalizer_count"].get<double>(),
-                               take<double>(file, "normalizer.mean"),
-                               take<double>(file, "normalizer.variance"));
+                               file.take<double>("normalizer.mean"),
+                               file.take<double>("normalizer.variance"));
   }
-  weights.log_std = take<float>(file, "log_std");
+  weights.log_std = file.take<float>("log_std");
   if (!file.tensors.empty()) {
     throw std::invalid_argument("no stage uses tensor '" + file.tensors.begin()->first + "'");
   }
@@ -150,18 +115,26 @@ std::string Policy::to_bytes() const try {
   Safetensors file;
   write_settings(settings(), file);
   write_network(settings(), weights(), file);
+  std::deque<std::vector<double>> numbers;
+  const std::optional<ActorProgram>& program = settings().program;
+  if (program) {
+    write_program(program->observe, "observe", file, numbers);
+    write_program(program->act, "act", file, numbers);
+  }
   file.metadata["test_vectors"] = record_test_vectors(*this).dump();
-  return file.write(kFormat, kVersion);
+  return file.write(kFormat, program ? kVersion : 1);
 } catch (const Json::exception& error) {
   throw std::invalid_argument(std::string("the policy cannot be stored: ") + error.what());
 }
 
 Policy Policy::from_bytes(std::string_view bytes) try {
   Safetensors file = Safetensors::read(bytes, kFormat, kVersion);
-  const Json stages = object_at(file, "network");
+  const Json stages = file.object_at("network");
   PolicySettings settings = read_settings(file, stages);
+  if (file.metadata.contains("observe"))
+    settings.program = {take_program(file, "observe"), take_program(file, "act")};
   Policy policy(std::move(settings), read_weights(file, stages));
-  replay_test_vectors(policy, object_at(file, "test_vectors"));
+  replay_test_vectors(policy, file.object_at("test_vectors"));
   return policy;
 } catch (const Json::exception& error) {
   throw std::invalid_argument(std::string("the metadata is not valid: ") + error.what());

@@ -79,9 +79,12 @@ void check_format(const Json& metadata, const std::string& format, int version) 
     refuse("this safetensors file is not an Abreast policy: its metadata lacks the format " +
            format);
   }
-  if (const Json actual = metadata.value("version", Json()); actual != std::to_string(version)) {
+  const Json actual = metadata.value("version", Json());
+  int known = 1;
+  while (known <= version && actual != std::to_string(known)) ++known;
+  if (known > version) {
     refuse("the file has format version " + actual.dump(-1, ' ', true).substr(0, 20) +
-           ", and this release reads only version " + std::to_string(version) +
+           ", and this release reads only up to version " + std::to_string(version) +
            ": if the file is newer, upgrade Abreast");
   }
 }
@@ -192,6 +195,16 @@ std::string Safetensors::write(const std::string& format, int version) const {
   std::string file = std::string(reinterpret_cast<const char*>(&length), kPrefix) + text + data;
   const std::size_t place = kPrefix + text.find(kChecksumKey) + kChecksumKey.size();
   return file.replace(place, kBlank.size(), checksum(file, place));
+}
+
+const std::string& Safetensors::text_at(const std::string& key) const {
+  const auto entry = metadata.find(key);
+  if (entry == metadata.end()) throw std::invalid_argument("the metadata lacks '" + key + "'");
+  return entry->second;
+}
+
+nlohmann::json Safetensors::object_at(const std::string& key) const {
+  return parse_object(text_at(key), "the metadata's '" + key + "'");
 }
 
 }  // namespace abreast::control

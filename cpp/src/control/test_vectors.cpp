@@ -6,18 +6,19 @@
 #include <stdexcept>
 
 #include "control/geometry.h"
-#include "control/intake.h"
+#include "control/sensor_input.h"
 
 namespace abreast::control {
 namespace {
 
 using Json = nlohmann::json;
-using Values = std::vector<double>;
+using Numbers = std::vector<double>;
 
 constexpr std::size_t kSteps = 3, kMostSteps = 16;
 // Of the largest value in a result, or of 1. Instruction sets round differently, and a deep network
 // magnifies that.
 constexpr double kTolerance = 1e-3;
+constexpr const char* kFaulted = "the controller faults on the readings of a test vector";
 
 // Multiples of 1/64 between -1 and 1, in no simple order.
 double wobble(std::size_t step, std::size_t index) {
@@ -25,8 +26,8 @@ double wobble(std::size_t step, std::size_t index) {
          63. / 64;
 }
 
-Values values_at(const Json& step, const char* key, std::size_t size) {
-  Values values = step.at(key).get<Values>();
+Numbers values_at(const Json& step, const char* key, std::size_t size) {
+  Numbers values = step.at(key).get<Numbers>();
   if (values.size() != size) {
     throw std::invalid_argument(std::string("a test vector has the wrong size of ") + key);
   }
@@ -38,7 +39,7 @@ Json run_network(const Policy& policy, Json steps) {
   std::vector<float> memory(policy.memory_size()), scratch(policy.scratch_size());
   std::vector<float> outputs(policy.action_size()), action(outputs.size());
   for (Json& step : steps) {
-    const Values observation = values_at(step, "observation", policy.observation_size());
+    const Numbers observation = values_at(step, "observation", policy.observation_size());
     policy.evaluate(observation, memory, outputs, scratch);
     if (!std::ranges::all_of(outputs, [](float value) { return std::isfinite(value); })) {
       throw std::invalid_argument("the network gives NaN or infinity for an ordinary observation");
@@ -54,7 +55,7 @@ Json ordinary_observations(const Policy& policy) {
   const std::optional<RunningMoments>& moments = policy.weights().normalizer;
   Json steps = Json::array();
   for (std::size_t step = 0; step < kSteps; ++step) {
-    Values observation(policy.observation_size());
+    Numbers observation(policy.observation_size());
     for (std::size_t i = 0; i < observation.size(); ++i) {
       observation[i] = wobble(step, i);
       if (moments)
@@ -65,22 +66,26 @@ Json ordinary_observations(const Policy& policy) {
   return steps;
 }
 
-// Adds each tick's observation and commands.
+std::size_t size_of(const Sensor& sensor, const Policy& policy, const ControlSettings& settings) {
+  const Program::Input* port = policy.program()->observe.input(sensor.port());
+  return port == nullptr ? sensor.size(settings) : port->size;
+}
+
+// Adds each tick's observation and commands. Null if the controller faults on the readings.
 Json run_controller(const Policy& policy, const ControlSettings& settings, Json ticks) {
   std::vector<std::string> joints(settings.joints.size());
   std::ranges::transform(settings.joints, joints.begin(), &JointControl::name);
   Controller controller(policy, joints, settings.feet);
   for (Json& tick : ticks) {
-    Values values[std::size(kSensors)];
+    Numbers values[std::size(kSensors)];
     Readings readings;
     for (const Sensor& sensor : kSensors) {
-      Values& kept = values[&sensor - kSensors];
-      readings.*sensor.reading = kept = values_at(tick, sensor.name, sensor.size(settings));
+      Numbers& kept = values[&sensor - kSensors];
+      readings.*sensor.reading = kept =
+          values_at(tick, sensor.name, size_of(sensor, policy, settings));
     }
-    if (controller.tick(readings) != TickStatus::kOk) {
-      throw std::invalid_argument("the controller faults on the readings of a test vector");
-    }
-    tick["observation"] = Values(controller.observation().begin(), controller.observation().end());
+    if (controller.tick(readings) != TickStatus::kOk) return nullptr;
+    tick["observation"] = Numbers(controller.observation().begin(), controller.observation().end());
     tick["positions"] = tick["efforts"] = Json::array();
     for (const MotorCommand& command : controller.commands()) {
       tick["positions"].push_back(command.position);
@@ -91,12 +96,12 @@ Json run_controller(const Policy& policy, const ControlSettings& settings, Json 
 }
 
 // Of a robot that stands, a little tilted, and shakes.
-Json ordinary_readings(const ControlSettings& settings) {
+Json ordinary_readings(const Policy& policy, const ControlSettings& settings) {
   Json ticks = Json::array();
   for (std::size_t step = 0, count = 0; step < kSteps; ++step) {
     Json& tick = ticks.emplace_back();
     for (const Sensor& sensor : kSensors) {
-      Values values(sensor.size(settings));
+      Numbers values(size_of(sensor, policy, settings));
       for (std::size_t i = 0; i < values.size(); ++i) {
         values[i] = wobble(step, count++) / 8;
         if (sensor.reading == &Readings::joint_positions)
@@ -128,8 +133,8 @@ const Json& steps_at(const Json& vectors, const char* key) {
 
 void compare(const Json& stored, const Json& computed, const char* key) {
   for (std::size_t step = 0; step < stored.size(); ++step) {
-    const Values actual = computed[step][key].get<Values>();
-    const Values expected = values_at(stored[step], key, actual.size());
+    const Numbers actual = computed[step][key].get<Numbers>();
+    const Numbers expected = values_at(stored[step], key, actual.size());
     double largest = 1;
     for (const double value : expected) largest = std::max(largest, std::abs(value));
     for (std::size_t i = 0; i < actual.size(); ++i) {
@@ -145,8 +150,12 @@ void compare(const Json& stored, const Json& computed, const char* key) {
 
 Json record_test_vectors(const Policy& policy) {
   Json vectors = {{"network", run_network(policy, ordinary_observations(policy))}};
-  if (const ControlSettings* settings = robot_settings(policy))
-    vectors["controller"] = run_controller(policy, *settings, ordinary_readings(*settings));
+  const ControlSettings* settings = robot_settings(policy);
+  if (settings == nullptr) return vectors;
+  // A task's own term, such as a logarithm, need not be defined for made-up readings.
+  Json ticks = run_controller(policy, *settings, ordinary_readings(policy, *settings));
+  if (ticks.is_null() && !policy.settings().program) throw std::invalid_argument(kFaulted);
+  if (!ticks.is_null()) vectors["controller"] = std::move(ticks);
   return vectors;
 }
 
@@ -159,6 +168,7 @@ void replay_test_vectors(const Policy& policy, const Json& vectors) {
   if (settings == nullptr || !vectors.contains("controller")) return;
   const Json& ticks = steps_at(vectors, "controller");
   const Json repeated = run_controller(policy, *settings, ticks);
+  if (repeated.is_null()) throw std::invalid_argument(kFaulted);
   for (const char* key : {"observation", "positions", "efforts"}) compare(ticks, repeated, key);
 }
 

@@ -40,6 +40,11 @@ class BatchState {
   }
 
   std::size_t row_bytes(Index index) const { return columns_[index].row_bytes; }
+  // A column's name and field. Unlike view(), it does not put the column to use, as use() does.
+  std::pair<const std::string&, const Field&> described(Index index) const {
+    return {columns_[index].name, columns_[index].field};
+  }
+  void use(Index index) { columns_[index].in_use = true; }
 
   // Hands out a live view, or none if no public field has this name.
   std::optional<Field> view(std::string_view name);

@@ -222,6 +222,14 @@ unsigned Engine::step_once(int worker, Block block, const Readouts* readouts) no
   return diverged;
 }
 
+void Engine::forward_in_float64(int worker, Block block, const Readouts& readouts) noexcept {
+  const Subset all(block, ~0U);
+  for (int first = 0; first < all.count; first += wide_kernel_.lanes) {
+    wide_kernel_.forward(wide_workspaces_[worker].get(), arrays_,
+                         all.block(first, wide_kernel_.lanes), readouts);
+  }
+}
+
 // Two counting sorts on the contacts that the warm start remembers: by which links have any, and
 // then by how many couple two links, which cost the most. Neighbouring groups share a bit.
 void Engine::group_by_contacts(std::span<int> envs) const noexcept {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <numeric>
+#include <thread>
 
 #include "abreast/simulator.h"
 #include "physics/batch_state.h"
@@ -30,17 +31,34 @@ class Engine {
   class Claim {
    public:
     explicit Claim(Engine& engine) noexcept
-        : engine_(engine), held_(!engine.busy_.exchange(true)) {}
+        : engine_(engine),
+          held_(!engine.busy_.exchange(true)),
+          borrowed_(!held_ && engine.borrower_ == std::this_thread::get_id()) {}
     ~Claim() {
       if (held_) engine_.busy_ = false;
     }
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
-    explicit operator bool() const { return held_; }
+    explicit operator bool() const { return held_ || borrowed_; }
 
    private:
     Engine& engine_;
-    bool held_;
+    bool held_, borrowed_;
+  };
+
+  // While one lives, the thread that has the claim may claim again: a task's own function, which
+  // that thread calls within a step, reads the simulator.
+  class Loan {
+   public:
+    explicit Loan(Engine& engine) noexcept : engine_(engine) {
+      engine.borrower_ = std::this_thread::get_id();
+    }
+    ~Loan() { engine_.borrower_ = std::thread::id(); }
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+
+   private:
+    Engine& engine_;
   };
 
   // The same, for calls that may throw.
@@ -120,6 +138,7 @@ class Engine {
   void forward(int worker, Block block, const Readouts& readouts) noexcept {
     kernel_.forward(workspaces_[worker].get(), arrays_, block, readouts);
   }
+  void forward_in_float64(int worker, Block block, const Readouts& readouts) noexcept;
 
   Status step_all(long long steps, InterruptCheck interrupted) noexcept;
 
@@ -170,6 +189,7 @@ class Engine {
   std::array<bool, kReadoutCount> derived_is_current_{};
 
   std::atomic<bool> busy_ = false;
+  std::atomic<std::thread::id> borrower_;
   bool torn_ = false;
   FirstDivergence first_divergence_;
   unsigned long long edits_ = 0;

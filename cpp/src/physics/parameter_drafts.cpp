@@ -99,8 +99,7 @@ ModelData& ParameterStore::open_draft(int worker, std::size_t env) noexcept {
   return draft.model;
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): a draft is a valid model, scaled by positive factors.
-void ParameterStore::adopt_draft(int worker, std::size_t env) noexcept {
+bool ParameterStore::adopt_draft(int worker, std::size_t env) noexcept try {
   Draft& draft = drafts_[worker];
   for (const std::size_t kind : redrawn_) {
     double* rows = named_.find(std::string_view(parameter_kinds()[kind].name))->second.data();
@@ -114,6 +113,9 @@ void ParameterStore::adopt_draft(int worker, std::size_t env) noexcept {
     varying_values_[next] = draft.folded[i];
     narrow_values_[next++] = static_cast<float>(draft.folded[i]);
   }
+  return true;
+} catch (const std::exception&) {
+  return false;
 }
 
 }  // namespace abreast

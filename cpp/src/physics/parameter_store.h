@@ -40,7 +40,8 @@ class ParameterStore {
   // A thread's own model with an environment's parameters, to change as the example did, and
   // making those changes the environment's. Threads may do so at once for different environments.
   ModelData& open_draft(int worker, std::size_t env) noexcept;
-  void adopt_draft(int worker, std::size_t env) noexcept;
+  // It returns false, and the kernel keeps its numbers, if the parameters are no valid model.
+  bool adopt_draft(int worker, std::size_t env) noexcept;
 
   // Says that the kernel will soon read this environment's numbers.
   void fetch(std::size_t env, Precision precision) const noexcept;

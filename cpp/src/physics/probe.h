@@ -1,5 +1,5 @@
-// What a task with an IMU and feet exchanges with the kernel within one call: controls that change
-// between two steps, and readings taken between two steps. Plain data, as for all of the kernel.
+// What a task exchanges with the kernel within one call: controls that change between two steps,
+// and measurements that are taken at, between or over the steps. It is plain data, on lanes.
 #pragma once
 
 #include "physics/kernel.h"
@@ -11,38 +11,40 @@ struct alignas(64) LaneRow {
   double lanes[kMaxLanes];
 };
 
+// One quantity to measure. Its members `row` count rows of the probe, and are -1 if not wanted.
+struct Gauge {
+  enum Kind {
+    kPosition,      // three rows: of `frame`, in the world
+    kVelocity,      // three: likewise
+    kAcceleration,  // three: as an accelerometer feels it, in `frame`
+    kContactForce,  // three: the net force on the geoms of `members`, in the world
+    kInContact,     // 1 if that force is beyond the probe's least, else 0
+    kContactCount,  // the points on those geoms that push beyond the least force
+    kEffort,        // what the actuators apply at `dof`
+  };
+  [[gnu::always_inline]] int size() const { return kind <= kContactForce ? 3 : 1; }
+
+  Kind kind;
+  PlanFrame frame{};
+  const unsigned char* members = nullptr;  // 1 or 0 for each of the model's geoms
+  int dof = 0;
+  int row = 0;          // its value in the last evaluation of the dynamics
+  int sample_row = -1;  // in that of the step which the environment samples
+  int sum_row = -1;     // its sum over all steps of the call
+};
+
 // One thread's. Environments are known by their rows of the readouts, and steps count from 1.
 struct Probe {
-  // What a geom is, unless it belongs to a foot: then its role is the foot's number.
-  enum Role : int { kScenery = -1, kBody = -2, kFragile = -3 };
-
-  // The rows of `seen`. After them come each actuator's force, and then the feet.
-  enum Row : int {
-    kAcceleration = 0,  // as an accelerometer at `imu` feels it, in that frame
-    kBodyContacts = 3,  // contact points on kBody and kFragile geoms that push beyond `least_force`
-    kFragileContacts = 4,
-    kEfforts = 5,
-  };
-  // A foot's rows: the size of its net contact force, and its frame's motion in the world.
-  enum FootRow : int { kForce = 0, kPosition = 1, kVelocity = 4, kFootRows = 7 };
-
-  PlanFrame imu;
-  Table<PlanFrame> feet;
-  Table<int> roles;  // by the model's geoms
+  LaneRow* rows = nullptr;
+  Table<Gauge> gauges;
   double least_force = 0;
-  bool samples_forces = false;
+  bool samples_gauges = false, sums_gauges = false;
 
-  // An environment has `early_ctrl` for its first `early_steps` steps, and then its own ctrl.
-  int early_steps[kMaxLanes] = {};
-  const double* early_ctrl[kMaxLanes] = {};
-
-  // After step `sample_step`, unless that is 0, `sample` takes qpos and qvel and, with
-  // `samples_forces`, that step's acceleration, actuator forces and foot forces.
-  int sample_step[kMaxLanes] = {};
-  double* sample[kMaxLanes] = {};
-
-  // From the last evaluation of the dynamics.
-  LaneRow* seen = nullptr;
+  // If these are not -1, an environment has the controls from `early_ctrl` on for as many steps as
+  // the row `early_steps` says, and then those from `late_ctrl` on.
+  int early_steps = -1, early_ctrl = -1, late_ctrl = -1;
+  // Likewise, its qpos and qvel are copied after the step that the row `sample_step` names.
+  int sample_step = -1, sampled_qpos = -1, sampled_qvel = -1;
 
   // The engine's own.
   int repeated_step = 0;  // if not 0, some environments are taking this one step again

@@ -47,8 +47,8 @@ std::vector<TaskEntry> task_entries() {
   return entries;
 }
 
-std::unique_ptr<Task> make_task(const std::string& name, const ModelData& model,
-                                const TaskSettings& settings) {
+std::unique_ptr<Task> make_listed_task(const std::string& name, const ModelData& model,
+                                       const TaskSettings& settings) {
   std::string names;
   for (const Listing& listing : listings()) {
     names += " " + listing.entry.name;

@@ -15,9 +15,13 @@ TaskSettings under(const EnvironmentOptions& options, TaskSettings settings) {
 }  // namespace
 
 Environment::Environment(const std::string& task, const Model& model, const TaskSettings& settings,
-                         const EnvironmentOptions& options)
-    : episodes_(std::make_unique<Episodes>(make_task(task, model.data(), under(options, settings)),
-                                           model, options)) {}
+                         const EnvironmentOptions& options) {
+  std::unique_ptr<Task> made = make_listed_task(task, model.data(), under(options, settings));
+  auto engine =
+      std::make_shared<Engine>(model, options.simulator, Episodes::bytes_per_env(*made, options));
+  episodes_ =
+      std::make_unique<Episodes>(std::move(engine), make_robot_runner(std::move(made)), options);
+}
 
 Environment::Environment(std::unique_ptr<Episodes> episodes) : episodes_(std::move(episodes)) {}
 Environment::Environment(Environment&& other) noexcept = default;
@@ -101,7 +105,8 @@ std::vector<double> Environment::scored_xpos() const {
 std::string Environment::snapshot() const {
   const Engine::RequiredClaim claim(*episodes_->engine());
   Snapshot snapshot(episodes_->engine()->num_envs());
-  episodes_->save(snapshot);
+  std::array<std::string, 2> observations;
+  episodes_->save(snapshot, observations);
   return snapshot.serialize();
 }
 

@@ -31,27 +31,26 @@ void Episodes::check_rows(const char* name, std::span<const double> values, std:
                               "] of environment " + std::to_string(at / width) + " is not finite");
 }
 
-Episodes::Episodes(std::unique_ptr<Task> task, const Model& model,
+std::size_t Episodes::bytes_per_env(const TaskLayout& task, const EnvironmentOptions& options) {
+  return Results::bytes_per_env(task, options) + task.memory_size * sizeof(double);
+}
+
+Episodes::Episodes(std::shared_ptr<Engine> engine, std::unique_ptr<TaskRunner> runner,
                    const EnvironmentOptions& options)
-    : task_(std::move(task)),
+    : runner_(std::move(runner)),
       options_(checked(options)),
-      engine_(std::make_shared<Engine>(
-          model, options.simulator,
-          Results::bytes_per_env(*task_, options) + task_->memory_size * sizeof(double))),
-      results_(*task_, options, engine_->num_envs()),
-      action_bounds_(task_->action_bounds),
+      engine_(std::move(engine)),
+      results_(task(), options, engine_->num_envs()),
+      action_bounds_(task().action_bounds),
       drawn_from_(engine_->num_envs()),
-      memory_(static_cast<std::size_t>(engine_->num_envs()) * task_->memory_size),
-      signature_(Random::mix(fingerprint(model.data()) + task_->memory_size) ^
-                 checksum(task_->name)),
-      workers_(engine_->workers()) {
+      memory_size_(task().memory_size),
+      memory_(engine_->num_envs() * memory_size_),
+      signature_(Random::mix(fingerprint(engine_->model().data()) + memory_size_) ^
+                 checksum(task().name)),
+      queues_(engine_->workers()) {
   if (action_bounds_.empty()) {
-    for (const Actuator& actuator : model.data().actuators)
+    for (const Actuator& actuator : engine_->model().data().actuators)
       action_bounds_.push_back(actuator.ctrlrange);
-  }
-  if (task_->redraws_parameters) {
-    Random any = Random::from_seed(0, 0);
-    engine_->prepare_drafts([&](ModelData& example) { task_->draw_parameters(any, example); });
   }
   std::random_device entropy;
   const std::uint64_t seed = static_cast<std::uint64_t>(entropy()) << 32U | entropy();
@@ -59,109 +58,18 @@ Episodes::Episodes(std::unique_ptr<Task> task, const Model& model,
   for (int env = 0; env < engine_->num_envs(); ++env)
     progress_.push_back({Random::from_seed(seed, env), 0, 0});
   for (int i = 0; i < engine_->workers(); ++i) {
-    workers_[i].index = i;
-    equip(workers_[i]);
+    Queues& queues = queues_[i];
+    queues.worker = i;
+    // The first may be given the whole batch.
+    for (std::vector<int>* queue : {&queues.stepping, &queues.resetting, &queues.starting,
+                                    &queues.restored, &queues.ticking, &queues.observing})
+      queue->reserve(i == 0 ? engine_->num_envs() : engine_->chunk());
   }
+  runner_->attach(*this);
 }
 
-void Episodes::equip(Worker& worker) const {
-  std::size_t starts[kReadoutCount] = {};
-  std::size_t size = 0;
-  for (const Readout readout : task_->readouts) {
-    starts[readout] = size;
-    size += kMaxLanes * readout_size(engine_->plan(), readout);
-  }
-  worker.readouts.resize(size + 1);
-  for (const Readout readout : task_->readouts) {
-    worker.readouts_at.rows[readout] = worker.readouts.data() + starts[readout];
-    worker.readouts_at.stride[readout] = readout_size(engine_->plan(), readout);
-  }
-  worker.scratch = task_->make_scratch(engine_->plan());
-  if (worker.scratch) worker.readouts_at.probe = worker.scratch->probe;
-  worker.stepping.reserve(engine_->chunk());
-  worker.viewing.reserve(engine_->chunk());
-  worker.observation.resize(
-      std::max(results_.size(Results::kActor), results_.size(Results::kCritic)));
-  worker.info.resize(results_.info_size());
-  worker.step_infos.resize(kMaxLanes * results_.info_size());
-}
-
-// Returns the stream as the draw left it.
-Random Episodes::draw_parameters(const Worker& worker, int env, Random random) {
-  drawn_from_[env] = random;
-  if (task_->redraws_parameters) {
-    task_->draw_parameters(random, engine_->parameters().open_draft(worker.index, env));
-    engine_->parameters().adopt_draft(worker.index, env);
-  }
-  return random;
-}
-
-void Episodes::begin_episode(Worker& worker, int env) {
-  const Plan& plan = engine_->plan();
-  const BatchState& state = engine_->state();
-  state.reset(env, nullptr);
-  std::ranges::copy(start_qpos_, state.row(BatchState::kQpos, env));
-  std::ranges::copy(start_qvel_, state.row(BatchState::kQvel, env));
-  Progress& progress = progress_[env];
-  progress.steps = progress.over = 0;
-  progress.random = draw_parameters(worker, env, progress.random);
-  task_->start(progress.random,
-               {state.row(BatchState::kQpos, env), static_cast<std::size_t>(plan.nq)},
-               {state.row(BatchState::kQvel, env), static_cast<std::size_t>(plan.nv)});
-  task_->enter(robot(worker, 0, env));
-  worker.viewing.push_back(env);
-}
-
-// Gymnasium computes contact forces only in a step, so they are zero for a state that was just set.
-void Episodes::look(Worker& worker, Block block) {
-  Readouts wanted = worker.readouts_at;
-  if (double*& wrenches = wanted.rows[kCfrcExt]; wrenches != nullptr) {
-    std::fill_n(wrenches, block.count * wanted.stride[kCfrcExt], 0);
-    wrenches = nullptr;
-  }
-  if (reads(worker)) engine_->forward(worker.index, block, wanted);
-  for (int lane = 0; lane < block.count; ++lane)
-    task_->remember(robot(worker, lane, block.envs[lane]));
-}
-
-void Episodes::view_queued(Worker& worker) {
-  const int total = static_cast<int>(worker.viewing.size());
-  for (int first = 0; first < total && !engine_->stopped(worker.index); first += engine_->lanes()) {
-    const Block block{worker.viewing.data() + first, std::min(engine_->lanes(), total - first)};
-    for (int lane = 0; lane < block.count; ++lane)
-      task_->hold(robot(worker, lane, block.envs[lane]));
-    look(worker, block);
-    for (int lane = 0; lane < block.count; ++lane) {
-      const int env = block.envs[lane];
-      task_->begin(robot(worker, lane, env));
-      std::ranges::fill(worker.info, 0);
-      report(worker, robot(worker, lane, env), env, results_.current(), worker.info.data());
-    }
-  }
-  worker.viewing.clear();
-}
-
-// Writes the observation, and the infos: those of the step are already in `info`.
-void Episodes::report(Worker& worker, const Robot& robot, int env, const Results::Page& page,
-                      double* info, bool diverged) {
-  const auto tame = [&](double* values, std::size_t count) {
-    const auto wild = [](double value) {
-      return !(std::abs(value) <= std::numeric_limits<float>::max());
-    };
-    if (diverged) std::replace_if(values, values + count, wild, 0);
-  };
-  const auto observe = [&](Results::Group group, auto write) {
-    double* row = results_.observation_row(page, group, env, worker.observation.data());
-    (*task_.*write)(robot, Output(row));
-    tame(row, results_.size(group));
-    results_.finish_observation(page, group, env, row);
-  };
-  observe(Results::kActor, &Task::observe);
-  if (results_.size(Results::kCritic) > 0) observe(Results::kCritic, &Task::observe_for_critic);
-  task_->describe(robot, Output(info));
-  tame(info, results_.info_size());
-  results_.write_info(page, env, info);
-  results_.flag(Results::kReported, env) = true;
+void Episodes::refuse_reentry() const {
+  if (sweeping_) throw std::runtime_error("a task's own function cannot change its environment so");
 }
 
 Status Episodes::reset(Transition& result, const ResetOptions& options) {
@@ -172,20 +80,19 @@ Status Episodes::reset(Transition& result, const ResetOptions& options) {
   }
   const bool whole = std::ranges::all_of(options.mask, std::identity());
   if (!whole && !ready()) return Status::kNeedsReset;
-  const Status status = sweep(result, options.interrupted, [&](Worker& worker, int env) {
+  const Status status = sweep(result, options.interrupted, [&](Queues& queues, int env) {
     if (!whole && !options.mask[env]) {
       results_.repeat_observation(env);
-      std::ranges::fill(worker.info, 0);
-      return results_.write_info(results_.current(), env, worker.info.data());
+      return results_.write_info(env, nullptr);
     }
     if (options.seed) progress_[env].random = Random::from_seed(*options.seed, env);
     if (!options.seeds.empty()) {
       if (const std::optional<std::uint64_t> seed = options.seeds[env])
         progress_[env].random = Random::from_seed(*seed, 0);
     }
-    begin_episode(worker, env);
+    queues.resetting.push_back(env);
   });
-  if (status == Status::kOk && whole) {
+  if ((status == Status::kOk || status == Status::kBadTerm) && whole) {
     engine_->mend();
     seen_edits_ = engine_->edits();
   }
@@ -193,12 +100,13 @@ Status Episodes::reset(Transition& result, const ResetOptions& options) {
 }
 
 void Episodes::set_state(std::span<const double> qpos, std::span<const double> qvel) {
+  refuse_reentry();
   const Plan& plan = engine_->plan();
   check_rows("qpos", qpos, progress_.size(), plan.nq);
   check_rows("qvel", qvel, progress_.size(), plan.nv);
   const BatchState& state = engine_->state();
   Transition unused;
-  const Status status = sweep(unused, nullptr, [&](Worker& worker, int env) {
+  const Status status = sweep(unused, nullptr, [&](Queues& queues, int env) {
     const std::size_t row = env;
     std::memmove(state.row(BatchState::kQpos, env), qpos.data() + row * plan.nq,
                  plan.nq * sizeof(double));
@@ -207,11 +115,12 @@ void Episodes::set_state(std::span<const double> qpos, std::span<const double> q
     state.clear(BatchState::kWarmStart, env);
     state.clear(BatchState::kStatus, env);
     if (Progress& progress = progress_[env]; progress.over != 0) progress.steps = progress.over = 0;
-    worker.viewing.push_back(env);
+    queues.starting.push_back(env);
   });
-  if (status != Status::kOk) throw std::bad_alloc();
+  if (status == Status::kOutOfMemory) throw std::bad_alloc();
   engine_->mend();
   seen_edits_ = engine_->edits();
+  if (status != Status::kOk) throw std::invalid_argument(describe(status));
 }
 
 void Episodes::end_episodes(std::span<const bool> mask) {
@@ -222,8 +131,8 @@ void Episodes::end_episodes(std::span<const bool> mask) {
 }
 
 const NamedState& Episodes::named_state(std::string_view name) const {
-  const auto state = std::ranges::find(task_->states, name, &NamedState::name);
-  if (state != task_->states.end()) return *state;
+  const auto state = std::ranges::find(task().states, name, &NamedState::name);
+  if (state != task().states.end()) return *state;
   throw std::invalid_argument("the task has no state called '" + std::string(name) + "'");
 }
 
@@ -235,7 +144,7 @@ Field Episodes::task_state(std::string_view name) const {
               false};
   double* next = field.values().data();
   for (std::size_t env = 0; env < progress_.size(); ++env)
-    next = std::copy_n(memory_.data() + env * task_->memory_size + state.start, state.size, next);
+    next = std::copy_n(memory_.data() + env * memory_size_ + state.start, state.size, next);
   return field;
 }
 
@@ -255,46 +164,62 @@ void Episodes::set_start_state(std::span<const double> qpos, std::span<const dou
 }
 
 std::vector<double> Episodes::scored_xpos() const {
-  const double* xpos = workers_[0].readouts_at.rows[kXpos];
-  const bool current = has_readouts_ && seen_edits_ == engine_->edits();
-  if (progress_.size() != 1 || xpos == nullptr || !current) return {};
-  return {xpos, xpos + workers_[0].readouts_at.stride[kXpos]};
+  if (progress_.size() != 1 || !has_readouts_ || seen_edits_ != engine_->edits()) return {};
+  const std::span<const double> xpos = runner_->latest_readout(kXpos);
+  return {xpos.begin(), xpos.end()};
 }
 
-void Episodes::save(Snapshot& snapshot) {
+// The user's own observation terms have a section of their own, so that a state fits the task with
+// or without them. `observations` keeps the bytes that the snapshot refers to.
+void Episodes::save(Snapshot& snapshot, std::array<std::string, 2>& observations) {
   follow_edits();
   engine_->save(snapshot);
-  snapshot.add("task", task_->name.data(), task_->name.size());
+  snapshot.add("task", task().name.data(), task().name.size());
   snapshot.add("progress", progress_.data(), progress_.size() * sizeof(Progress));
   snapshot.add("task memory", memory_.data(), memory_.size() * sizeof(double));
-  if (results_.latest())
-    snapshot.add("observation", results_.record(), results_.observation_bytes());
+  if (!results_.latest()) return;
+  observations = {results_.save(Results::kBuiltIn), results_.save(Results::kOwn)};
+  const auto& [built_in, own] = observations;
+  snapshot.add("observation", built_in.data(), built_in.size());
+  if (!own.empty()) snapshot.add("own observation", own.data(), own.size());
 }
 
 void Episodes::load(const Snapshot& snapshot) {
+  refuse_reentry();
   engine_->state().check(snapshot);
-  snapshot.require_same("task", task_->name.data(), task_->name.size());
+  snapshot.require_same("task", task().name.data(), task().name.size());
   const std::string_view progress =
       snapshot.require("progress", progress_.size() * sizeof(Progress));
   const std::string_view memory = snapshot.require("task memory", memory_.size() * sizeof(double));
-  if (!snapshot.find("observation").empty())
-    snapshot.require("observation", results_.observation_bytes());
-  std::shared_ptr<const std::byte> observation =
-      results_.copy_observation(snapshot.find("observation"));
+  if (!snapshot.find("observation").empty() || !snapshot.find("own observation").empty())
+    snapshot.require("observation", results_.bytes(Results::kBuiltIn));
   engine_->load(snapshot);
   std::ranges::copy(progress, reinterpret_cast<char*>(progress_.data()));
   std::ranges::copy(memory, reinterpret_cast<char*>(memory_.data()));
-  results_.set_latest(std::move(observation));
-  has_readouts_ = false;
   seen_edits_ = engine_->edits();
+  has_readouts_ = false;
+  restore_observation(snapshot.find("observation"), snapshot.find("own observation"));
+}
+
+void Episodes::restore_observation(std::string_view built_in, std::string_view own) {
+  if ((built_in.empty() && own.empty()) || own.size() == results_.bytes(Results::kOwn))
+    return results_.restore(built_in, own);
+  Transition unused;
+  const Status status =
+      sweep(unused, nullptr, [](Queues& queues, int env) { queues.restored.push_back(env); });
+  if (status == Status::kOutOfMemory) throw std::bad_alloc();
+  results_.restore(built_in, results_.save(Results::kOwn));
+  if (status != Status::kOk) throw std::invalid_argument(describe(status));
 }
 
 // What the task remembers must follow a state that was changed through the simulator.
 void Episodes::follow_edits() noexcept {
-  if (seen_edits_ == engine_->edits()) return;
+  if (seen_edits_ == engine_->edits() || sweeping_) return;
   seen_edits_ = engine_->edits();
   engine_->advance(nullptr, [&](int worker, int first, int end) {
-    engine_->for_each_block(first, end, [&](Block block) { look(workers_[worker], block); });
+    engine_->for_each_block(first, end, [&](Block block) {
+      runner_->follow_edits(worker, Envs(block.envs, block.count));
+    });
   });
 }
 

@@ -1,18 +1,31 @@
-// The loop that runs a task over the batch. Environment is its public face.
+// The loop that runs a task over the batch: repeats, time limits and resets. Environment is its
+// public face.
 #pragma once
 
 #include "abreast/functional.h"
 #include "base/memory.h"
-#include "physics/engine.h"
+#include "tasks/readout_rows.h"
 #include "tasks/results.h"
+#include "tasks/runner.h"
 
 namespace abreast {
 
 class Episodes {
  public:
-  Episodes(std::unique_ptr<Task> task, const Model& model, const EnvironmentOptions& options);
+  // Snapshots hold these as they lie in memory.
+  struct Progress {
+    Random random;
+    std::int64_t steps;
+    std::int64_t over;  // the episode has ended, and no new one has begun
+  };
 
-  const Task& task() const { return *task_; }
+  // The memory that each environment needs beside the engine's.
+  static std::size_t bytes_per_env(const TaskLayout& task, const EnvironmentOptions& options);
+  Episodes(std::shared_ptr<Engine> engine, std::unique_ptr<TaskRunner> runner,
+           const EnvironmentOptions& options);
+
+  const TaskLayout& task() const { return runner_->layout(); }
+  TaskRunner& runner() const { return *runner_; }
   const EnvironmentOptions& options() const { return options_; }
   const std::shared_ptr<Engine>& engine() const { return engine_; }
   const Results& results() const { return results_; }
@@ -36,18 +49,25 @@ class Episodes {
   void end_episodes(std::span<const bool> mask);
   Field task_state(std::string_view name) const;
   void set_task_state(std::string_view name, std::span<const double> values);
-  void save(Snapshot& snapshot);
+  void save(Snapshot& snapshot, std::array<std::string, 2>& observations);
   void load(const Snapshot& snapshot);
+  // Throws std::runtime_error if a task's own function, which the present call runs, calls again.
+  void refuse_reentry() const;
 
-  // Snapshots hold these as they lie in memory.
-  struct Progress {
-    Random random;
-    std::int64_t steps;
-    std::int64_t over;  // the episode has ended, and no new one has begun
-  };
+  // For the runner.
+  Progress& progress(int env) { return progress_[env]; }
+  double* memory_of(std::size_t env) { return memory_.data() + env * memory_size_; }
+  InterruptCheck interrupt_check() const { return interrupted_; }
+  void flag_ends(int env, bool terminated, bool truncated) const {
+    results_.flag(Results::kTerminated, env) |= terminated && !options_.fixed_horizon;
+    results_.flag(Results::kTruncated, env) |= truncated;
+  }
+  bool is_last_tick(int env, int repeat) const {
+    return repeat == options_.action_repeat || results_.flag(Results::kTerminated, env) ||
+           results_.flag(Results::kTruncated, env);
+  }
 
   // For FunctionalEnvironment, in records.cpp. They do not mix with load() or with set parameters.
-  const Progress& progress(int env) const { return progress_[env]; }
   std::size_t record_bytes() const;
   void write_record(int env, std::byte* record) noexcept;
   Status adopt(const StateView& view, InterruptCheck interrupted);
@@ -55,90 +75,73 @@ class Episodes {
                     InterruptCheck interrupted);
 
  private:
-  // One thread's scratch. Environments wait here to be put into blocks. Which of them share one
-  // changes no result, so those that sit a step out cost no lane.
-  struct alignas(kAlignment) Worker {
-    int index = 0;
-    std::vector<int> stepping;
-    std::vector<int> viewing;  // their state was just set, and is not reported yet
-    Readouts readouts_at{};
-    std::unique_ptr<Scratch> scratch;
-    std::vector<double> readouts, observation, info, step_infos;
+  // Environments wait here to be put into blocks. Which of them share one changes no result, so
+  // those that sit a step out cost no lane.
+  struct alignas(kAlignment) Queues {
+    int worker = 0;
+    std::vector<int> stepping, resetting, starting, restored;  // the last two have their state
+    std::vector<int> ticking, observing;                       // scratch of advance()
   };
 
-  // Calls visit(worker, env) for each environment, deals with those that it queued, and hands over
+  // Calls visit(queues, env) for each environment, deals with those that it queued, and hands over
   // the results.
   template <class Visit>
   Status sweep(Transition& result, InterruptCheck interrupted, Visit visit) noexcept {
+    if (sweeping_) return Status::kBusy;
     if (!results_.open()) return Status::kOutOfMemory;
-    const Status status = engine_->advance(interrupted, [&](int index, int first, int end) {
+    sweeping_ = true;
+    interrupted_ = interrupted;
+    const auto job = [&](int worker, int first, int end) {
       if (engine_->stopping()) return;
-      Worker& worker = workers_[index];
       results_.clear(first, end);
-      for (int env = first; env < end; ++env) visit(worker, env);
-      step_queued(worker);
-      view_queued(worker);
-    });
-    has_readouts_ = status == Status::kOk;
-    if (status == Status::kOk) results_.close(result);
-    return status;
-  }
-
-  Robot robot(const Worker& worker, int lane, int env) {
-    const Plan& plan = engine_->plan();
-    const auto row = [&](BatchState::Index index, int size) {
-      return std::span<double>(engine_->state().row(index, env), size);
+      for (int env = first; env < end; ++env) visit(queues_[worker], env);
+      empty_queues(queues_[worker]);
     };
-    return {row(BatchState::kQpos, plan.nq),
-            row(BatchState::kQvel, plan.nv),
-            row(BatchState::kCtrl, plan.nu),
-            worker.readouts_at,
-            lane,
-            memory_of(env),
-            progress_[env].random,
-            worker.scratch.get()};
-  }
-  double* memory_of(std::size_t env) { return memory_.data() + env * task_->memory_size; }
-  const NamedState& named_state(std::string_view name) const;
-  bool reads(const Worker& worker) const {
-    return !task_->readouts.empty() || worker.readouts_at.probe != nullptr;
+    const bool whole = runner_->takes_whole_batch();
+    // A runner that takes the whole batch shares it out itself, in rounds of its own.
+    if (whole) engine_->advance(nullptr, [](int /*worker*/, int /*first*/, int /*end*/) {});
+    whole ? job(0, 0, engine_->num_envs()) : void(engine_->advance(interrupted, job));
+    sweeping_ = false;
+    has_readouts_ = !engine_->stopping();
+    if (engine_->stopping()) return Status::kInterrupted;
+    results_.close(result);
+    return runner_->report_bad_term() ? Status::kBadTerm : Status::kOk;
   }
 
-  void equip(Worker& worker) const;
-  Random draw_parameters(const Worker& worker, int env, Random random);
-  void begin_episode(Worker& worker, int env);
-  void look(Worker& worker, Block block);
-  void view_queued(Worker& worker);
-  void report(Worker& worker, const Robot& robot, int env, const Results::Page& page, double* info,
-              bool diverged = false);
+  const NamedState& named_state(std::string_view name) const;
   void follow_edits() noexcept;
+  void restore_observation(std::string_view built_in, std::string_view own);
 
   static void check_rows(const char* name, std::span<const double> values, std::size_t num_envs,
                          std::size_t width);
   void check(const StateView& view) const;
-  void read_record(const Worker& worker, int env, std::span<const std::byte> record);
+  void read_record(int worker, int env, std::span<const std::byte> record);
 
-  void step_queued(Worker& worker);
-  void step_block(Worker& worker, int first);
-  void fetch_for_next_block(const Worker& worker, int place);
-  unsigned simulate(Worker& worker, Block block);
-  bool score(Worker& worker, const Robot& robot, int env, double* info, bool first);
-  void conclude(Worker& worker, const Robot& robot, int env, double* info);
-  void conclude_diverged(Worker& worker, int env);
+  // In stepping.cpp.
+  template <class Action>
+  void for_each_group(Envs envs, Action action);
+  void empty_queues(Queues& queues);
+  void advance(Queues& queues, Envs stepping, Envs starting, Envs upcoming);
+  void take_ticks(Queues& queues, Envs envs, Envs upcoming);
+  void reset_states(int worker, Envs envs);
+  void conclude(Queues& queues, int env);
 
-  std::unique_ptr<Task> task_;
+  std::unique_ptr<TaskRunner> runner_;
   EnvironmentOptions options_;
   std::shared_ptr<Engine> engine_;
   Results results_;
   std::vector<std::array<double, 2>> action_bounds_;
   std::vector<Progress> progress_;
-  std::vector<Random> drawn_from_;  // each stream as it was before it drew the episode's parameters
+  std::vector<Random> drawn_from_;  // each stream as it was before it drew the episode's start
+  std::size_t memory_size_;
   std::vector<double> memory_;
   std::vector<double> start_qpos_, start_qvel_;  // empty unless they were set
   std::uint64_t signature_;  // of the model, the task and the size of its memory
-  std::vector<Worker> workers_;
+  std::vector<Queues> queues_;
   unsigned long long seen_edits_ = 0;
-  bool has_readouts_ = false;  // Those in the workers belong to the present episodes.
+  bool has_readouts_ = false;  // those of the runner belong to the present episodes
+  bool sweeping_ = false;
+  InterruptCheck interrupted_ = nullptr;
 };
 
 }  // namespace abreast

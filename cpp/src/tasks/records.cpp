@@ -1,10 +1,10 @@
 // One environment as a row of bytes that fits any place in any batch.
 //
-// A record is a Header, the columns of kRecorded, the task's memory, and last the warm start.
-// Randomised parameters are a function of the stream that drew them, so it holds only that stream,
-// and they are drawn again only where an environment last had others.
+// A record is a Header, the columns of kRecorded, the task's memory, what else its runner
+// keeps, and last the warm start.
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 #include "tasks/episodes.h"
 
@@ -24,7 +24,7 @@ constexpr BatchState::Index kRecorded[] = {
 
 std::size_t Episodes::record_bytes() const {
   const BatchState& state = engine_->state();
-  std::size_t bytes = sizeof(Header) + task_->memory_size * sizeof(double);
+  std::size_t bytes = sizeof(Header) + memory_size_ * sizeof(double) + runner_->record_bytes();
   for (const BatchState::Index index : kRecorded) bytes += state.row_bytes(index);
   return bytes + state.row_bytes(BatchState::kWarmStart);
 }
@@ -38,12 +38,14 @@ void Episodes::write_record(int env, std::byte* record) noexcept {
   put(&header, sizeof header);
   for (const BatchState::Index index : kRecorded)
     put(state.row(index, env), state.row_bytes(index));
-  put(memory_of(env), task_->memory_size * sizeof(double));
+  put(memory_of(env), memory_size_ * sizeof(double));
+  runner_->write_record(env, record);
+  record += runner_->record_bytes();
   put(state.row(BatchState::kWarmStart, env), state.row_bytes(BatchState::kWarmStart));
 }
 
 // The warm start only saves iterations, so one that another release laid out is simply dropped.
-void Episodes::read_record(const Worker& worker, int env, std::span<const std::byte> record) {
+void Episodes::read_record(int worker, int env, std::span<const std::byte> record) {
   const BatchState& state = engine_->state();
   const auto take = [&](void* target, std::size_t bytes) {
     std::copy_n(record.data(), bytes, static_cast<std::byte*>(target));
@@ -53,15 +55,19 @@ void Episodes::read_record(const Worker& worker, int env, std::span<const std::b
   take(&header, sizeof header);
   for (const BatchState::Index index : kRecorded)
     take(state.row(index, env), state.row_bytes(index));
-  take(memory_of(env), task_->memory_size * sizeof(double));
+  take(memory_of(env), memory_size_ * sizeof(double));
+  const std::byte* runners = record.data();
+  record = record.subspan(runner_->record_bytes());
   if (record.size() == state.row_bytes(BatchState::kWarmStart)) {
     take(state.row(BatchState::kWarmStart, env), record.size());
   } else {
     state.clear(BatchState::kWarmStart, env);
   }
-  const Random& present = drawn_from_[env];
-  if (header.drawn_from.key != present.key || header.drawn_from.counter != present.counter)
-    draw_parameters(worker, env, header.drawn_from);
+  const Random present = std::exchange(drawn_from_[env], header.drawn_from);
+  const bool same =
+      header.drawn_from.key == present.key && header.drawn_from.counter == present.counter;
+  runner_->read_record(worker, env, runners,
+                       same ? std::nullopt : std::optional(header.drawn_from));
 }
 
 void Episodes::check(const StateView& view) const {
@@ -94,10 +100,9 @@ Status Episodes::adopt(const StateView& view, InterruptCheck interrupted) {
     std::ranges::copy(given, row);
     return true;
   };
-  return engine_->advance(interrupted, [&](int index, int first, int end) {
-    Worker& worker = workers_[index];
+  return engine_->advance(interrupted, [&](int worker, int first, int end) {
     engine_->for_each_block(first, end, [&](Block block) {
-      if (engine_->stopped(index)) return;
+      if (engine_->stopped(worker)) return;
       int moved[kMaxLanes];
       int count = 0;
       for (const int env : std::span(block.envs, block.count)) {
@@ -108,7 +113,7 @@ Status Episodes::adopt(const StateView& view, InterruptCheck interrupted) {
         const bool placed = overwrite(BatchState::kQpos, env, view.qpos);
         if (overwrite(BatchState::kQvel, env, view.qvel) || placed) moved[count++] = env;
       }
-      if (count > 0) look(worker, {moved, count});
+      if (count > 0) runner_->follow_edits(worker, Envs(moved, count));
     });
   });
 }

@@ -13,7 +13,7 @@ std::size_t total_size(const std::vector<ObservationTerm>& terms) {
   return size;
 }
 
-std::size_t observation_row_bytes(const Task& task, const EnvironmentOptions& options) {
+std::size_t observation_row_bytes(const TaskLayout& task, const EnvironmentOptions& options) {
   return (total_size(task.terms) + total_size(task.critic_terms)) *
          (options.float32_observations ? sizeof(float) : sizeof(double));
 }
@@ -25,7 +25,7 @@ std::shared_ptr<const T> part_of(const std::shared_ptr<std::byte>& buffer, const
 
 }  // namespace
 
-std::size_t Results::bytes_per_env(const Task& task, const EnvironmentOptions& options) {
+std::size_t Results::bytes_per_env(const TaskLayout& task, const EnvironmentOptions& options) {
   // The user still holds one step's results while the next are written.
   const std::size_t pages = options.autoreset == Autoreset::kSameStep ? 4 : 2;
   return observation_row_bytes(task, options) +
@@ -33,7 +33,7 @@ std::size_t Results::bytes_per_env(const Task& task, const EnvironmentOptions& o
              (observation_row_bytes(task, options) + place_infos(task, 1).size() * sizeof(double));
 }
 
-std::vector<Results::Place> Results::place_infos(const Task& task, std::size_t num_envs) {
+std::vector<Results::Place> Results::place_infos(const TaskLayout& task, std::size_t num_envs) {
   std::vector<Place> places;
   for (const InfoField& field : task.infos) {
     const std::size_t start = places.size() * num_envs;
@@ -43,16 +43,17 @@ std::vector<Results::Place> Results::place_infos(const Task& task, std::size_t n
   return places;
 }
 
-Results::Results(const Task& task, const EnvironmentOptions& options, std::size_t num_envs)
+Results::Results(const TaskLayout& task, const EnvironmentOptions& options, std::size_t num_envs)
     : num_envs_(num_envs),
       float32_(options.float32_observations),
       keeps_final_(options.autoreset == Autoreset::kSameStep),
       sizes_{total_size(task.terms), total_size(task.critic_terms)},
+      own_sizes_(task.own_sizes),
       info_places_(place_infos(task, num_envs)),
       observations_(num_envs * observation_row_bytes(task, options)),
       infos_(num_envs * info_size() * sizeof(double)),
       outcomes_(num_envs * (sizeof(double) + kFlagCount)),
-      record_(allocate_aligned(observation_bytes())) {
+      record_(allocate_aligned(observations_.block_bytes())) {
   for (const InfoField& field : task.infos) {
     if (field.at_reset) reset_info_size_ += element_count(field.shape);
   }
@@ -104,33 +105,35 @@ void Results::clear(int first, int end) const noexcept {
   }
 }
 
-double* Results::observation_row(const Page& page, Group group, int env,
-                                 double* scratch) const noexcept {
-  return float32_ ? scratch
-                  : reinterpret_cast<double*>(page.observation.get()) + row_start(group, env);
+double* Results::observation_row(int env, double* scratch) const noexcept {
+  return float32_ ? scratch : reinterpret_cast<double*>(observation(kActor, env));
 }
 
-void Results::finish_observation(const Page& page, Group group, int env,
-                                 const double* row) const noexcept {
-  const std::size_t start = row_start(group, env) * value_bytes();
-  std::byte* written = page.observation.get() + start;
-  if (float32_) std::copy_n(row, sizes_[group], reinterpret_cast<float*>(written));
-  if (&page == &current_)
-    std::memcpy(record_.get() + start, written, sizes_[group] * value_bytes());
+void Results::finish_observation(int env, const double* row) const noexcept {
+  if (float32_)
+    std::copy_n(row, sizes_[kActor], reinterpret_cast<float*>(observation(kActor, env)));
+}
+
+void Results::copy_observation(const std::byte* from, std::byte* to, int env) const noexcept {
+  for (const Group group : {kActor, kCritic}) {
+    const std::size_t start = row_start(group, env) * value_bytes();
+    if (sizes_[group] > 0) std::memcpy(to + start, from + start, sizes_[group] * value_bytes());
+  }
+}
+
+void Results::record_observation(int env) const noexcept {
+  copy_observation(current_.observation.get(), record_.get(), env);
+}
+
+void Results::repeat_observation(int env) const noexcept {
+  copy_observation(record_.get(), current_.observation.get(), env);
 }
 
 void Results::fetch_observation(int env) const noexcept {
   for (const Group group : {kActor, kCritic}) {
-    fetch_ahead(current_.observation.get() + row_start(group, env) * value_bytes(),
-                sizes_[group] * value_bytes());
-  }
-}
-
-void Results::repeat_observation(int env) const noexcept {
-  for (const Group group : {kActor, kCritic}) {
     const std::size_t start = row_start(group, env) * value_bytes();
-    std::memcpy(current_.observation.get() + start, record_.get() + start,
-                sizes_[group] * value_bytes());
+    for (const std::byte* buffer : {current_.observation.get(), record_.get()})
+      fetch_ahead(buffer + start, sizes_[group] * value_bytes());
   }
 }
 
@@ -140,21 +143,62 @@ std::shared_ptr<const std::byte> Results::critic_part(
   return {observation, observation.get() + row_start(kCritic, 0) * value_bytes()};
 }
 
-void Results::set_latest(std::shared_ptr<const std::byte> observation) {
-  latest_ = std::move(observation);
-  if (latest_) std::memcpy(record_.get(), latest_.get(), observation_bytes());
+void Results::write_info(int env, const double* values) const noexcept {
+  double* info = infos();
+  for (const Place& place : info_places_)
+    info[place.start + env * place.stride] = values == nullptr ? 0 : *values++;
 }
 
-void Results::write_info(const Page& page, int env, const double* values) const noexcept {
-  auto* info = reinterpret_cast<double*>(page.info.get());
-  for (const Place& place : info_places_) info[place.start + env * place.stride] = *values++;
+void Results::add_earlier_infos(int env, double* values) const noexcept {
+  for (const Place& place : info_places_) {
+    if (place.adds_up) *values = infos()[place.start + env * place.stride] + *values;
+    ++values;
+  }
 }
 
-std::shared_ptr<const std::byte> Results::copy_observation(std::string_view bytes) {
-  if (bytes.empty()) return nullptr;
+void Results::keep_as_final(int env) const noexcept {
+  copy_observation(current_.observation.get(), final_.observation.get(), env);
+  auto* kept = reinterpret_cast<double*>(final_.info.get());
+  for (const Place& place : info_places_)
+    kept[place.start + env * place.stride] = infos()[place.start + env * place.stride];
+}
+
+template <class Visit>
+void Results::for_each_row(Part part, Visit visit) const {
+  for (const Group group : {kActor, kCritic}) {
+    const std::size_t own = own_sizes_[group], built_in = sizes_[group] - own;
+    for (int env = 0; env < static_cast<int>(num_envs_); ++env) {
+      visit((row_start(group, env) + (part == kOwn ? built_in : 0)) * value_bytes(),
+            (part == kOwn ? own : built_in) * value_bytes());
+    }
+  }
+}
+
+std::size_t Results::bytes(Part part) const {
+  const std::size_t own = own_sizes_[kActor] + own_sizes_[kCritic];
+  return num_envs_ * value_bytes() * (part == kOwn ? own : sizes_[kActor] + sizes_[kCritic] - own);
+}
+
+std::string Results::save(Part part) const {
+  std::string saved;
+  saved.reserve(bytes(part));
+  for_each_row(part, [&](std::size_t start, std::size_t size) {
+    saved.append(reinterpret_cast<const char*>(record_.get()) + start, size);
+  });
+  return saved;
+}
+
+void Results::restore(std::string_view built_in, std::string_view own) {
+  if (built_in.empty() && own.empty()) return latest_.reset();
   const std::shared_ptr<std::byte> buffer = observations_.acquire();
-  std::memcpy(buffer.get(), bytes.data(), bytes.size());
-  return buffer;
+  for (const Part part : {kBuiltIn, kOwn}) {
+    std::string_view saved = part == kOwn ? own : built_in;
+    for_each_row(part, [&](std::size_t start, std::size_t size) {
+      saved.remove_prefix(saved.copy(reinterpret_cast<char*>(buffer.get()) + start, size));
+    });
+  }
+  std::memcpy(record_.get(), buffer.get(), observations_.block_bytes());
+  latest_ = buffer;
 }
 
 }  // namespace abreast

@@ -8,6 +8,7 @@ namespace abreast {
 template <class Action>
 Status Episodes::step(std::span<const Action> actions, Transition& result,
                       InterruptCheck interrupted) noexcept {
+  if (sweeping_) return Status::kBusy;
   if (!ready()) return Status::kNeedsReset;
   const std::size_t width = action_bounds_.size();
   unsigned finite = 1;
@@ -16,122 +17,126 @@ Status Episodes::step(std::span<const Action> actions, Transition& result,
   if (finite == 0 || actions.size() != progress_.size() * width) return Status::kBadAction;
 
   follow_edits();
-  return sweep(result, interrupted, [&](Worker& worker, int env) {
+  const bool to_ctrl = task().action_bounds.empty();
+  return sweep(result, interrupted, [&](Queues& queues, int env) {
     if (progress_[env].over != 0 && options_.autoreset == Autoreset::kNextStep)
-      return begin_episode(worker, env);
-    double* row = task_->action_bounds.empty() ? engine_->state().row(BatchState::kCtrl, env)
-                                               : memory_of(env);
+      return queues.resetting.push_back(env);
+    double* row = to_ctrl ? engine_->state().row(BatchState::kCtrl, env) : memory_of(env);
     std::copy_n(actions.data() + env * width, width, row);
-    worker.stepping.push_back(env);
+    queues.stepping.push_back(env);
   });
 }
 
 template Status Episodes::step(std::span<const float>, Transition&, InterruptCheck) noexcept;
 template Status Episodes::step(std::span<const double>, Transition&, InterruptCheck) noexcept;
 
-// Returns a bit for each environment that diverged.
-unsigned Episodes::simulate(Worker& worker, Block block) {
-  // Between two chances to stop. A probe counts the steps of one call.
-  const int most = worker.readouts_at.probe == nullptr ? 64 : task_->frame_skip;
-  for (int lane = 0; lane < block.count; ++lane)
-    task_->prepare(robot(worker, lane, block.envs[lane]));
-  // A task that takes no steps of the physics must still notice an interrupt.
-  if (task_->frame_skip == 0) engine_->stopped(worker.index);
-  unsigned diverged = 0;
-  for (int left = task_->frame_skip; left > 0 && !engine_->stopped(worker.index); left -= most) {
-    const bool last = left <= most && reads(worker);
-    diverged |= engine_->step(worker.index, block, std::min(left, most),
-                              last ? &worker.readouts_at : nullptr);
+// Calls action(group, the next group) with as many environments at once as the runner takes.
+template <class Action>
+void Episodes::for_each_group(Envs envs, Action action) {
+  const std::size_t most = runner_->takes_whole_batch() ? envs.size() : engine_->lanes();
+  while (!envs.empty() && !engine_->stopping()) {
+    const Envs group = envs.first(std::min(most, envs.size()));
+    envs = envs.subspan(group.size());
+    action(group, envs.first(std::min(most, envs.size())));
   }
-  return diverged;
 }
 
-// Adds a repeat's reward and infos to the step's. False if the reward is not finite.
-bool Episodes::score(Worker& worker, const Robot& robot, int env, double* info, bool first) {
-  double* latest = first ? info : worker.info.data();
-  const Outcome outcome = task_->score(robot, Output(latest + results_.reset_info_size()));
-  task_->remember(robot);
-  for (std::size_t i = results_.reset_info_size(); !first && i < results_.info_size(); ++i) {
-    info[i] = results_.adds_up(i) ? info[i] + latest[i] : latest[i];
+// A step's restarts add to `resetting`, so it may take a second round.
+void Episodes::empty_queues(Queues& queues) {
+  const int worker = queues.worker;
+  const auto reset_queued = [&] {
+    for_each_group(queues.resetting,
+                   [&](Envs group, Envs /*next*/) { reset_states(worker, group); });
+    queues.starting.insert(queues.starting.end(), queues.resetting.begin(), queues.resetting.end());
+    queues.resetting.clear();
+  };
+  if (runner_->takes_whole_batch()) {
+    // One call of the task's observations serves those that step and those that start.
+    reset_queued();
+    if (!engine_->stopping()) advance(queues, queues.stepping, queues.starting, {});
+    queues.starting.clear();
+  } else {
+    engine_->group_by_contacts(queues.stepping);
+    for_each_group(queues.stepping,
+                   [&](Envs group, Envs next) { advance(queues, group, {}, next); });
   }
-  results_.reward(env) += outcome.reward;
-  results_.flag(Results::kTerminated, env) = outcome.terminated && !options_.fixed_horizon;
-  results_.flag(Results::kTruncated, env) = outcome.truncated;
-  return std::isfinite(results_.reward(env));
+  reset_queued();
+  for_each_group(queues.starting, [&](Envs group, Envs /*next*/) {
+    if (!engine_->stopped(worker)) advance(queues, {}, group, {});
+  });
+  for_each_group(queues.restored, [&](Envs group, Envs /*next*/) {
+    runner_->observe_restored(worker, group);
+    for (const int env : group) results_.record_observation(env);
+  });
+  for (std::vector<int>* queue : {&queues.stepping, &queues.starting, &queues.restored})
+    queue->clear();
 }
 
-// Scoring waits for little memory, and so leaves time to fetch what the next block will need.
-void Episodes::fetch_for_next_block(const Worker& worker, int place) {
-  if (place + engine_->lanes() >= std::ssize(worker.stepping)) return;
-  const int later = worker.stepping[place + engine_->lanes()];
-  engine_->parameters().fetch(later, options_.simulator.precision);
-  fetch_ahead(memory_of(later), task_->memory_size * sizeof(double));
-  results_.fetch_observation(later);
-}
-
-void Episodes::step_queued(Worker& worker) {
-  engine_->group_by_contacts(worker.stepping);
-  const int total = static_cast<int>(worker.stepping.size());
-  for (int first = 0; first < total && !engine_->stopping(); first += engine_->lanes())
-    step_block(worker, first);
-  worker.stepping.clear();
-}
-
-void Episodes::step_block(Worker& worker, int first) {
-  int* envs = worker.stepping.data() + first;
-  int count = std::min(engine_->lanes(), static_cast<int>(worker.stepping.size()) - first);
-  double* infos[kMaxLanes];
-  for (int lane = 0; lane < kMaxLanes; ++lane)
-    infos[lane] = worker.step_infos.data() + lane * results_.info_size();
-  int diverged[kMaxLanes];
-  int diverged_count = 0;
-  for (int repeat = 1; count > 0; ++repeat) {
-    const unsigned failed = simulate(worker, {envs, count});
-    if (engine_->stopping()) return;
-    int going_on = 0;
-    for (int lane = 0; lane < count; ++lane) {
-      const int env = envs[lane];
-      const Robot moved = robot(worker, lane, env);
-      if (task_->is_bulky) fetch_for_next_block(worker, first + lane);
-      if ((failed & lane_bit(lane)) != 0 || !score(worker, moved, env, infos[lane], repeat == 1)) {
-        diverged[diverged_count++] = env;
-      } else if (repeat == options_.action_repeat || results_.flag(Results::kTerminated, env) ||
-                 results_.flag(Results::kTruncated, env)) {
-        conclude(worker, moved, env, infos[lane]);
-      } else {
-        infos[going_on] = infos[lane];
-        envs[going_on++] = env;
-      }
-    }
-    count = going_on;
+void Episodes::reset_states(int worker, Envs envs) {
+  for (const int env : envs) {
+    engine_->state().reset(env, nullptr);
+    std::ranges::copy(start_qpos_, engine_->state().row(BatchState::kQpos, env));
+    std::ranges::copy(start_qvel_, engine_->state().row(BatchState::kQvel, env));
+    progress_[env].steps = progress_[env].over = 0;
+    drawn_from_[env] = progress_[env].random;
   }
-  for (int i = 0; i < diverged_count; ++i) conclude_diverged(worker, diverged[i]);
+  runner_->reset(worker, envs);
 }
 
-void Episodes::conclude(Worker& worker, const Robot& robot, int env, double* info) {
+void Episodes::advance(Queues& queues, Envs stepping, Envs starting, Envs upcoming) {
+  const auto run = [&](void (TaskRunner::*stage)(int, Envs), Envs envs) {
+    if (!envs.empty() && !engine_->stopping()) (*runner_.*stage)(queues.worker, envs);
+  };
+  run(&TaskRunner::start, starting);
+  take_ticks(queues, stepping, upcoming);
+  std::vector<int>& observing = queues.observing;
+  observing.clear();
+  for (const int env : stepping) {
+    if (!results_.flag(Results::kDiverged, env)) observing.push_back(env);
+  }
+  run(&TaskRunner::finish_step, observing);
+  observing.insert(observing.end(), starting.begin(), starting.end());
+  run(&TaskRunner::observe, observing);
+  if (engine_->stopping()) return;
+  for (const int env : observing) results_.record_observation(env);
+  for (const int env : starting) results_.flag(Results::kReported, env) = true;
+  for (const int env : stepping) conclude(queues, env);
+}
+
+void Episodes::take_ticks(Queues& queues, Envs envs, Envs upcoming) {
+  std::vector<int>& ticking = queues.ticking;
+  ticking.assign(envs.begin(), envs.end());
+  for (int repeat = 1; !ticking.empty() && !engine_->stopping(); ++repeat) {
+    runner_->tick(queues.worker, ticking, repeat, repeat == 1 ? upcoming : Envs());
+    std::erase_if(ticking, [&](int env) {
+      bool& diverged = results_.flag(Results::kDiverged, env);
+      diverged = diverged || !std::isfinite(results_.reward(env));
+      return diverged || is_last_tick(env, repeat);
+    });
+  }
+}
+
+void Episodes::conclude(Queues& queues, int env) {
   Progress& progress = progress_[env];
-  const bool diverged = results_.flag(Results::kDiverged, env);
+  bool& terminated = results_.flag(Results::kTerminated, env);
+  bool& truncated = results_.flag(Results::kTruncated, env);
+  // The robot is shown as it was before the step that failed, and earns nothing.
+  if (results_.flag(Results::kDiverged, env)) {
+    results_.reward(env) = 0;
+    terminated = false;
+    truncated = true;
+    runner_->report_diverged(queues.worker, env);
+    results_.record_observation(env);
+  }
   ++progress.steps;
-  const bool truncated =
-      diverged || results_.flag(Results::kTruncated, env) ||
-      (options_.max_episode_steps > 0 && progress.steps >= options_.max_episode_steps);
-  const bool ended = truncated || results_.flag(Results::kTerminated, env);
-  const bool restarts = ended && options_.autoreset == Autoreset::kSameStep;
-  progress.over = ended ? 1 : 0;
-  results_.flag(Results::kTruncated, env) = truncated;
+  truncated |= options_.max_episode_steps > 0 && progress.steps >= options_.max_episode_steps;
+  progress.over = terminated || truncated ? 1 : 0;
+  const bool restarts = progress.over != 0 && options_.autoreset == Autoreset::kSameStep;
   results_.flag(restarts ? Results::kEnded : Results::kStepped, env) = true;
-  report(worker, robot, env, restarts ? results_.final() : results_.current(), info, diverged);
-  if (restarts) begin_episode(worker, env);
-}
-
-// The robot is shown as it was before the step that failed, and earns nothing.
-void Episodes::conclude_diverged(Worker& worker, int env) {
-  results_.reward(env) = 0;
-  results_.flag(Results::kTerminated, env) = false;
-  results_.flag(Results::kDiverged, env) = true;
-  look(worker, {&env, 1});
-  std::ranges::fill(worker.info, 0);
-  conclude(worker, robot(worker, 0, env), env, worker.info.data());
+  results_.flag(Results::kReported, env) = true;
+  if (!restarts) return;
+  results_.keep_as_final(env);
+  queues.resetting.push_back(env);
 }
 
 }  // namespace abreast

@@ -1,4 +1,4 @@
-// What a task says about one robot. Episodes runs it over the batch.
+// What any task declares, and a task that is written for one robot at a time.
 #pragma once
 
 #include <algorithm>
@@ -13,12 +13,6 @@
 
 namespace abreast {
 
-// What a task keeps for each thread.
-struct Scratch {
-  virtual ~Scratch() = default;
-  Probe* probe = nullptr;  // in place of readouts
-};
-
 // One environment, after a step or a reset.
 struct Robot {
   const double* operator[](Readout readout) const {
@@ -31,7 +25,6 @@ struct Robot {
   int lane;
   double* memory;  // the task's own numbers, kept from step to step
   Random& random;
-  Scratch* scratch;
 };
 
 // Takes one environment's values in the order in which they were declared.
@@ -68,44 +61,43 @@ struct NamedState {
   bool writable;
 };
 
-// A constructor declares what the task reads and writes. The other members run on many threads.
-class Task {
+// What a task reads and writes.
+struct TaskLayout {
+  std::string name;  // a saved state fits only a task of this name
+  int frame_skip = 1;
+  int memory_size = 0;
+  // If it gives these, actions go to the start of its memory, and the task sets ctrl.
+  std::vector<std::array<double, 2>> action_bounds;
+  std::vector<NamedState> states;
+  std::vector<ObservationTerm> terms, critic_terms;
+  // How many values at the end of the actor's and of the critic's observation are the user's own.
+  std::array<std::size_t, 2> own_sizes{};
+  std::vector<InfoField> infos;  // those that a reset gives too come first
+};
+
+// A constructor declares the layout. The other members run on many threads.
+class Task : public TaskLayout {
  public:
   virtual ~Task() = default;
 
-  virtual std::unique_ptr<Scratch> make_scratch(const Plan& /*plan*/) const { return nullptr; }
-
-  // An episode begins with these three. The first, which needs `redraws_parameters`, changes the
-  // environment's model. The second adds the start state's noise to qpos0 and to zero velocities.
-  virtual void draw_parameters(Random& /*random*/, ModelData& /*model*/) const {}
-  virtual void start(Random& random, std::span<double> qpos, std::span<double> qvel) const = 0;
-  virtual void enter(const Robot& /*robot*/) const {}
-  // Called for a start state or one from set_state(): before its readouts are made, and after.
-  virtual void hold(const Robot& /*robot*/) const {}
-  virtual void begin(const Robot& /*robot*/) const {}
+  // An episode begins with these two. The first adds the start state's noise to qpos0 and to zero
+  // velocities.
+  virtual void reset(Random& random, std::span<double> qpos, std::span<double> qvel) const = 0;
+  virtual void after_reset(const Robot& /*robot*/) const {}
+  // Called for a start state or one from set_state(), before its readouts are made.
+  virtual void after_set_state(const Robot& /*robot*/) const {}
 
   virtual void observe(const Robot& robot, Output observation) const = 0;
-  virtual void observe_for_critic(const Robot& /*robot*/, Output /*observation*/) const {}
   // The infos that a reset gives too.
   virtual void describe(const Robot& /*robot*/, Output /*info*/) const {}
   // Judges the step just taken, and writes the other infos.
   virtual Outcome score(const Robot& robot, Output info) const = 0;
   // Called after each score, and whenever the state was set.
   virtual void remember(const Robot& /*robot*/) const {}
-  // Called just before a step. There are no readouts then.
-  virtual void prepare(const Robot& /*robot*/) const {}
+  // There are no readouts then. With a frame_skip of 0, this moves the state itself.
+  virtual void before_step(const Robot& /*robot*/) const {}
 
-  std::string name;    // a saved state fits only a task of this name
-  int frame_skip = 1;  // 0: prepare() moves the state itself
-  int memory_size = 0;
   std::vector<Readout> readouts;
-  bool redraws_parameters = false;
-  bool is_bulky = false;  // kilobytes for each environment, so a batch does not stay in cache
-  // If it gives these, actions go to the start of its memory, and prepare() sets ctrl.
-  std::vector<std::array<double, 2>> action_bounds;
-  std::vector<NamedState> states;
-  std::vector<ObservationTerm> terms, critic_terms;
-  std::vector<InfoField> infos;  // those of describe() come first
 
  protected:
   void declare_state_infos(std::initializer_list<const char*> names) {
@@ -120,7 +112,7 @@ class Task {
 };
 
 // Throws std::invalid_argument for an unknown name, a bad setting or a model that does not suit.
-std::unique_ptr<Task> make_task(const std::string& name, const ModelData& model,
-                                const TaskSettings& settings);
+std::unique_ptr<Task> make_listed_task(const std::string& name, const ModelData& model,
+                                       const TaskSettings& settings);
 
 }  // namespace abreast

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -44,7 +44,8 @@ class Controller:
     """C++'s `abreast::Controller`: from raw sensor readings to motor commands.
 
     The names are in the driver's order, which readings and commands then follow. Feet matter only
-    to a policy that observes them.
+    to a policy that observes them. `inputs` names actor terms whose values you give to each tick,
+    before any scale and history: that is how a policy gets a term that a robot cannot compute.
 
     Attributes:
         period: The time between ticks, in s.
@@ -56,12 +57,12 @@ class Controller:
         policy: Policy | str | os.PathLike[str],
         joint_names: Sequence[str],
         foot_names: Sequence[str] = (),
+        inputs: Sequence[str] = (),
     ) -> None:
         policy = policy if isinstance(policy, Policy) else Policy.load(policy)
         joints, feet = _names("joint_names", joint_names), _names("foot_names", foot_names)
-        self._native = _core.Controller(policy._native, joints, feet)
-        sizes = (*[len(joints)] * 3, 4, 3, 3, len(feet), 3)
-        self._sizes = dict(zip(_READINGS, sizes, strict=True))
+        self._inputs = _names("inputs", inputs)
+        self._native = _core.Controller(policy._native, joints, feet, self._inputs)
         self.period = self._native.period()
         needed = zip(_READINGS, self._native.needs(), strict=True)
         self.needs = tuple(name for name, is_needed in needed if is_needed)
@@ -77,8 +78,10 @@ class Controller:
         acceleration: ArrayLike | None = None,
         foot_forces: ArrayLike | None = None,
         command: ArrayLike | None = None,
+        inputs: Mapping[str, ArrayLike] | None = None,
     ) -> MotorCommands:
         """One control period. A bad value is a fault, and a missing reading a ValueError."""
+        supplied = self._supplied(inputs or {}) if inputs or self._inputs else ()
         status = self._native.tick(
             joint_positions,
             joint_velocities,
@@ -88,6 +91,7 @@ class Controller:
             acceleration,
             foot_forces,
             command,
+            *supplied,
         )
         return self._commands(status)
 
@@ -111,14 +115,18 @@ class Controller:
         """Likewise."""
         return self._native.action()
 
+    def _supplied(self, inputs: Mapping[str, ArrayLike]) -> list[Any]:
+        for name in inputs.keys() - self._inputs:
+            raise ValueError(f"{name!r} is not among this controller's inputs, {self._inputs}")
+        return [np.ravel(inputs[name]) if name in inputs else None for name in self._inputs]
+
     def _commands(self, status: int) -> MotorCommands:
         fault = None
         if status != _OK:
             name = self._native.faulty_reading()
             if status == _BAD_SIZE:
-                raise ValueError(
-                    f"the policy needs {name}, as real numbers of shape ({self._sizes[name]},)"
-                )
+                size = self._native.size_of(name)
+                raise ValueError(f"the policy needs {name}, as real numbers of shape ({size},)")
             bad_reading = status == _BAD_READING
             fault = f"{name} is NaN or out of range" if bad_reading else "a result is not finite"
         table = self._native.commands().T

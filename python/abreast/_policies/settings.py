@@ -12,8 +12,9 @@ import numpy as np
 from abreast import _core
 from abreast._structured.layout import Layout
 from abreast._tasks.base import NativeTask
+from abreast._tasks.own.environment import TaskOfTerms
+from abreast._tasks.own.task import ID as TASK_ID
 
-_CONTROL_VERSION = 1
 # Wrappers that pass on every value of the observation and of an action within the bounds.
 _HARMLESS = frozenset(
     [
@@ -73,7 +74,8 @@ def settings_of(env: Any, replaced: Any = None) -> _core.PolicySettings:
 def check_for_robot(policy: _core.Policy, simulation_only: bool) -> None:
     """Refuses a policy for a robot's controller that the controller could not run."""
     stages = " and ".join(policy.simulation_only_stages())
-    if not stages or policy.settings().control is None:
+    # A task of the user's own need not be meant for a robot at all.
+    if not stages or policy.settings().control is None or policy.settings().task == TASK_ID:
         return
     cause = f"this policy needs {stages}, which a robot's controller lacks"
     if not simulation_only:
@@ -105,11 +107,10 @@ def _describe_native(env: NativeTask, settings: _core.PolicySettings) -> None:
     settings.task = settings.task or f"abreast/{recipe['task']}"
     settings.joint_names, settings.actuator_names = model.joint_names, model.actuator_names
     settings.action_repeat = recipe["action_repeat"]
-    if not isinstance(recipe["settings"], str):
-        return
-    control = json.loads(recipe["settings"])["control"]
-    settings.control = json.dumps({**control, "version": _CONTROL_VERSION})
-    settings.period = control["period"]
-    settings.joint_names = settings.actuator_names = [joint["name"] for joint in control["joints"]]
-    own = vars(env)["_own_terms"].observations
-    settings.python_stages = [*(f"the Python term '{n}'" for n in own), *settings.python_stages]
+    env._opened().describe_actor(settings)
+    if isinstance(recipe["settings"], str):
+        names = [joint["name"] for joint in json.loads(settings.control or "")["joints"]]
+        settings.joint_names = settings.actuator_names = names
+    if isinstance(env, TaskOfTerms) and env._terms is not None:
+        own = [f.name for f in env._terms.in_python if f.kind == "observations"]
+        settings.python_stages = [*(f"the Python term '{n}'" for n in own), *settings.python_stages]

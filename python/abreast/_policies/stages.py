@@ -14,7 +14,6 @@ from abreast._policies.policy import Policy
 from abreast._structured.structure import name_of
 from abreast._tasks.locomotion.checks import UNLIMITED
 
-_FORMAT_VERSION = 1
 _PARAMETERS = {"layer_norm": "epsilon", "leaky_relu": "slope", "elu": "alpha"}
 _GATES = {"linear": 1, "gru": 3, "lstm": 4}
 
@@ -26,7 +25,7 @@ def figures_of(policy: Policy) -> dict[str, Any]:
     stages = [*_observing(policy, control), *_network(policy), *_acting(policy, control)]
     return {
         "kind": "policy",
-        "version": _FORMAT_VERSION,
+        "version": 2 if settings.has_program else 1,
         "task": settings.task,
         "observation_size": native.observation_size(),
         "action_size": native.action_size(),
@@ -58,7 +57,7 @@ def _observing(policy: Policy, control: Any) -> Iterator[dict[str, Any]]:
                 "bias_gain": control["filter_bias_gain"],
                 "units": {"gain": "1/s", "bias_gain": "1/s^2"},
             }
-        yield from _terms(settings.control or "", control)
+        yield from _terms(policy, control)
     for name in settings.python_stages:
         yield {"stage": "python", "name": name}
     if not control or settings.python_stages:
@@ -79,13 +78,20 @@ def _observing(policy: Policy, control: Any) -> Iterator[dict[str, Any]]:
         yield {"stage": "clip", "limit": settings.observation_clip, "units": units}
 
 
-def _terms(text: str, control: Any) -> Iterator[dict[str, Any]]:
-    rows = [
-        {"name": name, "size": width, "unit": unit, **given, "clip": _limit(given["clip"])}
-        for (name, width, unit, _), given in zip(
-            _core.describe_terms(text), control["terms"], strict=True
-        )
-    ]
+def _terms(policy: Policy, control: Any) -> Iterator[dict[str, Any]]:
+    programs = policy._native.programs()
+    assert programs is not None
+    outputs = programs[0].outputs().items()
+    widths = {
+        port.removeprefix("term."): len(nodes)
+        for port, nodes in outputs
+        if port.startswith("term.")
+    }
+    built_in = {term.name: term.unit for term in _core.builtin_terms() if not term.is_reward}
+    given = {term["name"]: term | {"unit": built_in[term["name"]]} for term in control["terms"]}
+    own = {"unit": "", "scale": 1.0, "clip": UNLIMITED, "history": 1}
+    rows = [{"name": name, "size": width, **given.get(name, own)} for name, width in widths.items()]
+    rows = [row | {"clip": _limit(row["clip"])} for row in rows]
     used = {row["name"] for row in rows}
     stage: dict[str, Any] = {"stage": "terms", "history_order": "oldest first"}
     if used & {"foot_contacts", "foot_forces", "foot_heights", "air_times"}:

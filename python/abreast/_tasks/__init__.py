@@ -30,4 +30,10 @@ for _name in ("Locomotion-v0", "Quadruped-v0"):
         kwargs={"task": _name},
     )
 
+gym.register(
+    "abreast/Task-v0",
+    entry_point="abreast._tasks.own.task:TaskEnv",
+    vector_entry_point="abreast._tasks.own.task:TaskVectorEnv",
+)
+
 seals_ids.register()

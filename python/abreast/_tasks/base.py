@@ -39,6 +39,7 @@ class NativeTask(GymnasiumAttributes):
     render_mode: str | None
     _display: Display | None = None
     _obs_dtype: Any = np.float64
+    _rebuilt: tuple[str, ...] = ("_native", "_sim", "layout")  # and so not pickled
 
     observation_flat: NDArray[Any]
     """The latest observation, on the memory that `step` or `reset` returned."""
@@ -122,8 +123,9 @@ class NativeTask(GymnasiumAttributes):
         self._sim: Simulator | None = Simulator.__new__(Simulator)._attach(native.simulator())
         return native
 
-    def _refresh(self) -> None:
-        """Reads again the Python values that the task's traced functions hold as constants."""
+    def _refresh(self) -> bool:
+        """Reads again the Python values that traced functions hold, and says if any changed."""
+        return False
 
     def _opened(self) -> _core.Environment:
         if self._native is None:
@@ -147,13 +149,22 @@ class NativeTask(GymnasiumAttributes):
         self._hand_over_start_state()
         if seed is None and not seeds:
             seed = self._seed_from_np_random()
-        return self._opened().reset(seed, seeds, mask)
+        self._refresh()
+        try:
+            return self._opened().reset(seed, seeds, mask)
+        except ValueError:
+            self._follow_native()  # A call in which a term fails is otherwise whole.
+            raise
 
     def _step(self, action: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         native = self._opened()
         array = arguments.real_array("the action", action, self._action_shape)
         self._hand_over_start_state()
-        results = native.step(array)
+        try:
+            results = native.step(array)
+        except ValueError:
+            self._follow_native()
+            raise
         if results is None:
             raise ValueError(_describe_bad_action(array))
         flat, reward, terminated, truncated, info = results
@@ -202,8 +213,7 @@ class NativeTask(GymnasiumAttributes):
         self.observation_flat = np.zeros_like(self.observation_flat) if flat is None else flat
 
     def __getstate__(self) -> dict[str, Any]:
-        rebuilt = ("_native", "_sim", "layout")
-        attributes = {key: value for key, value in vars(self).items() if key not in rebuilt}
+        attributes = {key: value for key, value in vars(self).items() if key not in self._rebuilt}
         snapshot = None if self._native is None else self.snapshot()
         return {"version": _PICKLE_VERSION, "attributes": attributes, "snapshot": snapshot}
 

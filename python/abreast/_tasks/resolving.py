@@ -4,19 +4,31 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
+import runpy
+import sys
+import traceback
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 
 from abreast._base.paths import user_path
+from abreast._tasks.base import NativeTask
+from abreast._tasks.own.task import ID as TASK_ID
+from abreast._tasks.own.task import Task
 
 
 def resolve_task(what: Any) -> tuple[str, dict[str, Any]]:
     """The id and the keywords for `gym.make_vec` that a TASK argument means."""
+    if isinstance(what, Task):
+        return TASK_ID, {"task": what}
     if not isinstance(what, str | os.PathLike):
         raise ValueError(f"expected a task, or its name or file, not {what!r:.80}")
     name = os.fspath(what)
-    specs = [spec for spec in gym.registry.values() if spec.namespace == "abreast"]
+    if script := re.fullmatch(r"(.+\.py)(?::(\w+))?", name, re.IGNORECASE):
+        return _from_script(Path(script[1]).expanduser(), script[2] or "task")
+    specs = [s for s in gym.registry.values() if s.namespace == "abreast" and s.id != TASK_ID]
     for spec in specs:
         spellings = (spec.id, f"{spec.name}-v{spec.version}", spec.name)
         if name.lower() in map(str.lower, spellings):
@@ -33,6 +45,38 @@ def resolve_task(what: Any) -> tuple[str, dict[str, Any]]:
     near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)
     hint = f"; did you mean {near[0]}?" if near else "."
     raise ValueError(f"there is no task {name!r}{hint} Give a task file, or {', '.join(names)}")
+
+
+def keywords_of(envs: Any) -> dict[str, Any]:
+    """Those that make more environments like these."""
+    own = ("num_envs", "vectorization_mode", "render_mode")
+    return {key: value for key, value in envs.spec.kwargs.items() if key not in own}
+
+
+def _from_script(path: Path, name: str) -> tuple[str, dict[str, Any]]:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    # As when Python runs a script, it may import the modules beside it, also from its functions.
+    if (folder := str(path.absolute().parent)) not in sys.path:
+        sys.path.append(folder)
+    try:
+        defined = runpy.run_path(str(path))
+    except Exception as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        raise ValueError(f"{path}:{line}: {type(error).__name__}: {error}") from error
+    if name not in defined:
+        raise ValueError(f"{path} must define `{name}`; name another as {path}:NAME")
+    found = getattr(defined[name], "unwrapped", defined[name])
+    if isinstance(found, Task):
+        return resolve_task(found)
+    if not isinstance(found, NativeTask) or (spec := getattr(found, "spec", None)) is None:
+        raise ValueError(
+            f"{path}: `{name}` must be an abreast.Task, or an environment of Abreast's"
+        )
+    return spec.id, keywords_of(found)
 
 
 def _seals_robot(name: str) -> str:

@@ -20,13 +20,14 @@ class RobotEnv(NativeTask, gym.Env[Any, Any]):
     """
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+    _time_limit = 0
 
     def __init__(self, task: str, **keywords: Any) -> None:
         self.observation_space, self.action_space = self._open(
             task,
             (),
             autoreset=AUTORESET_MODES.index(gym.vector.AutoresetMode.DISABLED),
-            max_episode_steps=0,
+            max_episode_steps=self._time_limit,
             **keywords,
         )
 

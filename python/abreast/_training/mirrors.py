@@ -91,7 +91,7 @@ def _locomotion(
         ),
         "orientation filtered_orientation": orientation,
         "joint_positions joint_velocities joint_efforts last_action": lambda: joints,
-        "foot_contacts foot_forces foot_heights air_times": lambda: feet,
+        "foot_contacts foot_forces foot_heights air_times contact_times": lambda: feet,
         "command": lambda: Mirror.signs(1, -1, -1),
         "gait_clock": lambda: clock,
         "base_velocity": lambda: VECTOR,

@@ -59,7 +59,4 @@ def native_of(envs: Any) -> _core.Environment:
             "a rollout runs in C++, so it needs one of Abreast's robot tasks as gym.make_vec"
             f" returns it, without wrappers; got {type(envs).__name__}"
         )
-    native = envs._opened()
-    if not isinstance(native, _core.Environment):
-        raise ValueError("a rollout runs in C++, so it cannot call this task's Python terms")
-    return native
+    return envs._opened()

@@ -6,7 +6,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from abreast._tasks.resolving import resolve_task
+from abreast._tasks.resolving import keywords_of, resolve_task
 from abreast._training.rollout import native_of
 
 _STEPS_WITHOUT_A_LIMIT = 1000
@@ -27,8 +27,7 @@ class Source:
             if what.spec is None:
                 raise ValueError("make the environments with gym.make_vec")
             self.given, self.env_id = what, what.spec.id
-            own = ("num_envs", "vectorization_mode", "render_mode")
-            self.keywords = {k: v for k, v in what.spec.kwargs.items() if k not in own}
+            self.keywords = keywords_of(what)
         else:
             self.env_id, self.keywords = resolve_task(what)
         self.num_threads = self.keywords.get("num_threads") if num_threads is None else num_threads

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from abreast import _core
 from abreast._base import arguments
+from abreast._tasks.own.task import ID as TASK_ID
+from abreast._tasks.own.task import Task
 from abreast._tasks.vector import RobotVectorEnv
 from abreast.functional import _env
 from abreast.functional._frozen import FrozenDict, map_leaves
@@ -23,7 +25,6 @@ _OTHER_KEYWORDS = {
     "autoreset_mode": "a state that is done resets in its next step",
     "render_mode": "draw a state through a Gymnasium environment's set_state",
 }
-_PYTHON_TERMS = ("rewards", "terminations", "observations", "critic_observations")
 
 
 def native_ids() -> list[str]:
@@ -36,33 +37,42 @@ def native_ids() -> list[str]:
 
 
 def make(
-    task: str | os.PathLike[str],
+    name: str | os.PathLike[str] | Task | None = None,
+    /,
     batch_size: int = 0,
     action_repeat: int = 1,
     episode_length: int | None = None,
+    *,
+    task: str | os.PathLike[str] | Task | None = None,
     **keywords: Any,
 ) -> NativeEnv:
-    """A task by its Gymnasium id, such as "abreast/Ant-v5", or by the path of its task file.
+    """A task by its Gymnasium id, such as "abreast/Ant-v5", by its task file, or as a `Task`.
 
     `batch_size` is that of `reset`, and 0 gives unbatched states. `episode_length` counts calls of
     `step`; it defaults to the task's own, and -1 is no limit. The task's keywords apply too.
     """
+    if name is not None and task is not None and not (name == TASK_ID and isinstance(task, Task)):
+        raise ValueError(f"give the task once; only {TASK_ID} takes a Task as task=")
+    task = name if task is None else task
+    if isinstance(task, Task):
+        episode_length = (
+            (task.max_episode_steps or -1) if episode_length is None else episode_length
+        )
+        task, keywords = TASK_ID, {**keywords, "task": task}
     if not isinstance(task, str | os.PathLike):
         raise ValueError(f"expected a task's id, such as 'abreast/Ant-v5', not {task!r}")
-    name = os.fspath(task)
-    if name.lower().endswith(".toml"):
-        name, keywords = "abreast/Locomotion-v0", {**keywords, "config": task}
-    if name not in (ids := native_ids()):
-        raise ValueError(f"there is no native task {name!r}; there are {', '.join(ids)}")
+    env_id = os.fspath(task)
+    if env_id.lower().endswith(".toml"):
+        env_id, keywords = "abreast/Locomotion-v0", {**keywords, "config": task}
+    if env_id not in (ids := native_ids()):
+        raise ValueError(f"there is no native task {env_id!r}; there are {', '.join(ids)}")
     for key in keywords.keys() & _OTHER_KEYWORDS.keys():
         raise ValueError(f"a functional environment has no keyword {key!r}: {_OTHER_KEYWORDS[key]}")
-    for key in filter(keywords.get, _PYTHON_TERMS):
-        raise ValueError(f"{key}= is for Gymnasium environments: here, use state.replace")
     if episode_length is None:
-        episode_length = gym.spec(name).max_episode_steps or -1
+        episode_length = gym.spec(env_id).max_episode_steps or -1
     length = _env.checked_length(episode_length)
     template = gym.make_vec(
-        name, 1, action_repeat=action_repeat, max_episode_steps=length, **keywords
+        env_id, 1, action_repeat=action_repeat, max_episode_steps=length, **keywords
     ).unwrapped
     assert isinstance(template, RobotVectorEnv)
     return NativeEnv(template, batch_size, action_repeat, length)
@@ -76,6 +86,8 @@ def _build(template: RobotVectorEnv, count: int) -> _core.FunctionalEnvironment:
 class NativeEnv(_env.Env):
     """A step or a whole rollout is one native call, with the bits of the Gymnasium environment."""
 
+    _template: RobotVectorEnv | None = None
+
     def __init__(
         self, template: RobotVectorEnv, batch_size: int, action_repeat: int, episode_length: int
     ) -> None:
@@ -88,8 +100,11 @@ class NativeEnv(_env.Env):
         self._layout = template.layout if template._structured else None
         self._engines = _env.Engines(functools.partial(_build, template))
         self._engines.for_size(self.batch_size or 1)
+        self._template = template
 
     def reset(self, seed: Any) -> State:
+        if self._template is not None and self._template._refresh():
+            self._engines.for_size.cache_clear()
         rng = self._streams(seed)
         shape = rng.shape[:-1]
         return self._state(self._engines.for_size(_env.rows_in(shape)).reset(rng, shape))

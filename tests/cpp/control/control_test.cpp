@@ -1,5 +1,6 @@
 #include "abreast/control.h"
 
+#include <numbers>
 #include <stdexcept>
 
 #include "check.h"
@@ -19,11 +20,18 @@ ControlSettings one_joint() {
 
 }  // namespace
 
-TEST(the_circle_is_as_accurate_as_libms) {
-  for (int i = 0; i <= 1000; ++i) {
-    const auto [sine, cosine] = control::on_circle(i / 1000.0);
-    CHECK_NEAR(sine, std::sin(2 * std::numbers::pi * i / 1000), 2e-15);
-    CHECK_NEAR(cosine, std::cos(2 * std::numbers::pi * i / 1000), 2e-15);
+TEST(the_gait_clock_goes_round_its_circle) {
+  ControlSettings settings = one_joint();
+  settings.terms = {{"gait_clock"}};
+  settings.gait_frequency = 1 / (1024 * settings.period);
+  const Observer observer(settings);
+  std::vector<double> state(observer.state_size());
+  observer.start({}, state);
+  for (int i = 0; i <= 1100; ++i, observer.update({}, state)) {
+    const double angle = 2 * std::numbers::pi * (i % 1024) / 1024;
+    CHECK(Observer::phase(state) == i % 1024 / 1024.0);
+    CHECK_NEAR(observer.observation(state)[0], std::sin(angle), 2e-15);
+    CHECK_NEAR(observer.observation(state)[1], std::cos(angle), 2e-15);
   }
 }
 
@@ -63,16 +71,18 @@ TEST(efforts_follow_the_pd_law_within_the_limit) {
 }
 
 TEST(the_filter_starts_from_the_tilt_that_it_feels_and_learns_a_gyros_bias) {
-  const control::Vector felt{3, -4, 8.4};
+  // On constants, a program's arithmetic is done at once.
+  const control::VectorOf<Value> felt{3, -4, 8.4};
   auto filter = control::AttitudeFilter::starting_from(felt);
   const auto check_tilt = [&](double tolerance) {
     for (int i = 0; i < 3; ++i)
-      CHECK_NEAR(control::down_in(filter.attitude)[i], -felt[i] / control::length(felt), tolerance);
+      CHECK_NEAR(control::down_in(filter.attitude)[i].constant(),
+                 (-felt[i] / control::length(felt)).constant(), tolerance);
   };
   check_tilt(1e-15);
   for (int i = 0; i < 5000; ++i) filter.update({0.04, 0.03, 0}, felt, 0.02, 1, 0.3);
   check_tilt(1e-9);
-  CHECK_NEAR(filter.gyro_bias[0], 0.04, 1e-3);
+  CHECK_NEAR(filter.gyro_bias[0].constant(), 0.04, 1e-3);
 }
 
 TEST(bad_settings_are_refused_by_name) {

@@ -14,7 +14,7 @@ from abreast.functional._native import native_ids
 from states import assert_same_states, random_actions
 from walker import QUADRUPED
 
-TASKS = native_ids()
+TASKS = [name for name in native_ids() if name != "abreast/Task-v0"]
 SAMPLE = Path(__file__).parent / "samples/hopper-1.pickle"
 
 
@@ -188,7 +188,6 @@ def test_mistakes_are_named():
         (lambda: make("abreast/Ant-v5", 10**12), "memory"),
         (lambda: make("abreast/Ant-v5", episode_length=0), "episode_length"),
         (lambda: make("abreast/Ant-v5", num_envs=2), "use batch_size"),
-        (lambda: make("abreast/Quadruped-v0", rewards={"a": len}), "state.replace"),
     ]:
         with pytest.raises(ValueError, match=message):
             call()

@@ -65,6 +65,7 @@ def test_each_term_is_what_mujoco_gives_in_its_stated_frame(askew, start):
                 "height_scan": qpos[2],
                 "foot_heights": [replica.data.geom(foot).xpos[2] for foot in FEET],
                 "air_times": air_times[env],
+                "contact_times": replica.contact_times,
             }
             assert set(TERMS) - set(expected) == {"filtered_orientation", "filtered_gravity"}
             for name, values in expected.items():

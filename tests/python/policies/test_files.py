@@ -105,7 +105,7 @@ def test_every_truncation_and_every_altered_byte_is_refused():
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["version"], "2", 'version "2".*upgrade'),
+        (["version"], "3", 'version "3".*upgrade'),
         (["format"], "pt", "not an Abreast policy"),
         (["network", "layers", 1, "kind"], "mish", r"layer 1 \(mish\)"),
         (["network", "layers", 1, "kind"], "sigmoid", "test vector 0 fails: outputs"),

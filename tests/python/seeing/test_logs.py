@@ -20,7 +20,7 @@ from abreast.wrappers import NormalizeAction, RecordLog, StackObservation
 from robot_files import OURS
 
 SAMPLE = Path(__file__).parent / "samples" / "log-1.h5"
-TASKS = [spec.id for spec in gym.registry.values() if spec.namespace == "abreast"]
+TASKS = [s.id for s in gym.registry.values() if s.namespace == "abreast" and s.name != "Task"]
 MIRRORED = [task for task in TASKS if task.removeprefix("abreast/") in gym.registry]
 
 

@@ -13,7 +13,7 @@ import abreast
 from abreast._visualisation.renderer import Renderer
 
 SMALL = {"width": 96, "height": 64}
-TASKS = [spec.name for spec in gym.registry.values() if spec.namespace == "abreast"]
+TASKS = [s.name for s in gym.registry.values() if s.namespace == "abreast" and s.name != "Task"]
 MIRRORED = [f"{name}-v5" for name in TASKS if f"{name}-v5" in gym.registry]
 
 

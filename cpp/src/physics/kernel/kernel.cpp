@@ -59,11 +59,12 @@ Undone step(void* memory, const BatchArrays& batch, Block block, int steps,
     w.too_stiff = is_lopsided(w);
     if (!any(~w.too_stiff)) return store_block(w, batch, block);
   }
-  const Probe* probe = readouts == nullptr ? nullptr : readouts->probe;
+  static constexpr Probe kNoProbe{};
+  const bool probed = readouts != nullptr && readouts->probe != nullptr;
   for (int i = 1; i <= steps; ++i) {
-    const bool samples = probe != nullptr && begin_probed_step(w, *probe, batch, block, i);
-    take_step(w, i == steps || (samples && probe->samples_forces) ? readouts : nullptr);
-    if (samples) take_samples(w, *probe, i);
+    const ProbedStep probing(w, probed ? *readouts->probe : kNoProbe, i);
+    take_step(w, i == steps || probing.needs_gauges() ? readouts : nullptr);
+    probing.record();
   }
   return store_block(w, batch, block);
 }

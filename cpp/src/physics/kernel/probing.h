@@ -7,10 +7,25 @@
 
 namespace ABREAST_LANES {
 
+// Lanes beyond the block repeat its last environment.
+ABREAST_INLINE Wide get_row(const Workspace& w, const Probe& probe, int row) {
+  const double* lanes = probe.rows[row].lanes;
+  Wide value;
+  if (probe.repeated_step == 0 && w.lane_count == kLanes) {
+    __builtin_memcpy(&value.lanes, lanes, sizeof value.lanes);
+    return value;
+  }
+  for (int lane = 0, place = 0; lane < kLanes; ++lane) {
+    if (lane < w.lane_count) place = w.readout_rows[lane];
+    value.lanes[lane] = lanes[place];
+  }
+  return value;
+}
+
 // Adding zero turns -0 into 0, as in scatter_lane.
 ABREAST_INLINE void put_row(const Workspace& w, const Probe& probe, int row, const Wide& value) {
   const Wide clean = value + 0.0;
-  double* out = probe.seen[row].lanes;
+  double* out = probe.rows[row].lanes;
   if (probe.repeated_step == 0) {
     __builtin_memcpy(out, &clean.lanes, sizeof clean.lanes);
     return;
@@ -24,89 +39,126 @@ inline void put_rows(const Workspace& w, const Probe& probe, int row, const Vec3
   put_row(w, probe, row + 2, widen(value.z));
 }
 
-inline Real foot_force(Workspace& w, const Probe& probe, int foot) {
+inline Vec3 contact_force(Workspace& w, const unsigned char* members) {
   Vec3 force{};
   for (int i = 0; i < w.contact_point_count; ++i) {
-    const ContactPoint& contact_point = w.contact_points[i];
-    const GeomPair e = geom_pair(w, contact_point.pair);
-    if (probe.roles[e.geom1.index] == foot) force += -world_wrench(contact_point).force;
-    if (probe.roles[e.geom2.index] == foot) force += world_wrench(contact_point).force;
+    const ContactPoint& point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, point.pair);
+    if (members[e.geom1.index] != 0) force += -world_wrench(point).force;
+    if (members[e.geom2.index] != 0) force += world_wrench(point).force;
   }
-  return norm(force);
+  return force;
 }
 
-inline void count_body_contacts(Workspace& w, const Probe& probe) {
-  Real on_body = 0;
-  Real on_fragile = 0;
+inline Real contact_count(Workspace& w, const unsigned char* members, double least_force) {
+  Real count = 0;
   for (int i = 0; i < w.contact_point_count; ++i) {
-    const ContactPoint& contact_point = w.contact_points[i];
-    const GeomPair e = geom_pair(w, contact_point.pair);
-    const int first = probe.roles[e.geom1.index];
-    const int second = probe.roles[e.geom2.index];
-    const Real counts =
-        select(contact_point.pushing & (contact_point.wrench.force.x > probe.least_force), 1, 0);
-    if (first <= Probe::kBody || second <= Probe::kBody) on_body += counts;
-    if (first == Probe::kFragile || second == Probe::kFragile) on_fragile += counts;
+    const ContactPoint& point = w.contact_points[i];
+    const GeomPair e = geom_pair(w, point.pair);
+    if (members[e.geom1.index] != 0 || members[e.geom2.index] != 0)
+      count += select(point.pushing & (point.wrench.force.x > least_force), 1, 0);
   }
-  put_row(w, probe, Probe::kBodyContacts, widen(on_body));
-  put_row(w, probe, Probe::kFragileContacts, widen(on_fragile));
+  return count;
+}
+
+inline void write_gauge(Workspace& w, const Probe& probe, const Gauge& gauge) {
+  const auto put = [&](Real value) { put_row(w, probe, gauge.row, widen(value)); };
+  const PlanFrame& frame = gauge.frame;
+  switch (gauge.kind) {
+    case Gauge::kPosition: {
+      const Vec3 point = position_of(w, frame);
+      put_row(w, probe, gauge.row, w.origin.x + widen(point.x));
+      put_row(w, probe, gauge.row + 1, w.origin.y + widen(point.y));
+      return put_row(w, probe, gauge.row + 2, w.origin.z + widen(point.z));
+    }
+    case Gauge::kVelocity:
+      return put_rows(w, probe, gauge.row,
+                      velocity_at(w, frame.link, position_of(w, frame)).linear);
+    case Gauge::kAcceleration: {
+      const Vec3 felt = acceleration_at(w, frame.link, position_of(w, frame)).linear;
+      return put_rows(w, probe, gauge.row, into(rotation_of(w, frame), felt));
+    }
+    case Gauge::kContactForce:
+      return put_rows(w, probe, gauge.row, contact_force(w, gauge.members));
+    case Gauge::kInContact:
+      return put(select(norm(contact_force(w, gauge.members)) > probe.least_force, 1, 0));
+    case Gauge::kContactCount:
+      return put(contact_count(w, gauge.members, probe.least_force));
+    case Gauge::kEffort:
+      return put(w.qfrc_actuator[gauge.dof]);
+  }
 }
 
 inline void write_probe(Workspace& w, const Probe& probe) {
-  const int nu = w.plan->nu;
-  const Vec3 felt = acceleration_at(w, probe.imu.link, position_of(w, probe.imu)).linear;
-  put_rows(w, probe, Probe::kAcceleration, into(rotation_of(w, probe.imu), felt));
-  for (int i = 0; i < nu; ++i) put_row(w, probe, Probe::kEfforts + i, widen(w.actuator_force[i]));
   unpack_contact_forces(w);
-  count_body_contacts(w, probe);
-  for (int foot = 0; foot < probe.feet.size; ++foot) {
-    const int rows = Probe::kEfforts + nu + foot * Probe::kFootRows;
-    const Vec3 point = position_of(w, probe.feet[foot]);
-    put_row(w, probe, rows + Probe::kForce, widen(foot_force(w, probe, foot)));
-    put_row(w, probe, rows + Probe::kPosition, w.origin.x + widen(point.x));
-    put_row(w, probe, rows + Probe::kPosition + 1, w.origin.y + widen(point.y));
-    put_row(w, probe, rows + Probe::kPosition + 2, w.origin.z + widen(point.z));
-    put_rows(w, probe, rows + Probe::kVelocity,
-             velocity_at(w, probe.feet[foot].link, point).linear);
-  }
+  for (const Gauge& gauge : probe.gauges) write_gauge(w, probe, gauge);
 }
 
-// Sets the controls of a call's step number `taken`. Returns whether a sample is due after it.
-inline bool begin_probed_step(Workspace& w, const Probe& probe, const BatchArrays& batch,
-                              Block block, int taken) {
-  const int nu = w.plan->nu;
-  const int step = probe.repeated_step == 0 ? taken : probe.repeated_step;
-  bool samples = false;
-  for (int lane = 0; lane < block.count; ++lane) {
-    const int row = w.readout_rows[lane];
-    samples |= probe.sample_step[row] == step;
-    const int early = probe.early_steps[row];
-    if (taken == 1 ? step > early : step != early + 1) continue;
-    const double* ctrl = taken == 1 ? probe.early_ctrl[row]
-                                    : batch.ctrl + static_cast<std::size_t>(block.envs[lane]) * nu;
-    for (int i = 0; i < nu; ++i) lanes_of(w.ctrl[i])[lane] = ctrl[i];
+// One step of a call with a probe.
+class ProbedStep {
+ public:
+  // Sets the controls of the call's step number `taken`.
+  ProbedStep(Workspace& w, const Probe& probe, int taken)
+      : w_(w), probe_(probe), step_(probe.repeated_step == 0 ? taken : probe.repeated_step) {
+    if (probe.sample_step >= 0) {
+      const Real due = narrow(get_row(w, probe, probe.sample_step));
+      sampling_ = (due <= step_) & (due >= step_);
+    }
+    if (probe.early_steps < 0) return;
+    const Real early_steps = narrow(get_row(w, probe, probe.early_steps));
+    const Mask early = early_steps >= step_;
+    if (!any(taken == 1 ? early : (early_steps >= step_ - 1) & ~early)) return;
+    for (int i = 0; i < w.plan->nu; ++i) {
+      w.ctrl[i] = select(early, narrow(get_row(w, probe, probe.early_ctrl + i)),
+                         narrow(get_row(w, probe, probe.late_ctrl + i)));
+      const PlanRange& range = w.plan->actuators[i].ctrl;
+      if (range.limited) w.ctrl[i] = clamp(w.ctrl[i], range.low, range.high);
+    }
     w.actuated = false;
   }
-  return samples;
-}
 
-inline void take_samples(Workspace& w, const Probe& probe, int taken) {
-  const Plan& plan = *w.plan;
-  const int step = probe.repeated_step == 0 ? taken : probe.repeated_step;
-  for (int lane = 0; lane < w.lane_count; ++lane) {
-    const int row = w.readout_rows[lane];
-    if (probe.sample_step[row] != step) continue;
-    double* next = probe.sample[row];
-    scatter_lane(w.wide_qpos, lane, next, plan.nq);
-    scatter_lane(w.wide_qvel, lane, next + plan.nq, plan.nv);
-    if (!probe.samples_forces) continue;
-    next += plan.nq + plan.nv;
-    for (int i = 0; i < 3; ++i) *next++ = probe.seen[Probe::kAcceleration + i].lanes[row];
-    for (int i = 0; i < plan.nu; ++i) *next++ = probe.seen[Probe::kEfforts + i].lanes[row];
-    for (int foot = 0; foot < probe.feet.size; ++foot) {
-      *next++ = probe.seen[Probe::kEfforts + plan.nu + foot * Probe::kFootRows].lanes[row];
+  bool needs_gauges() const {
+    return probe_.sums_gauges || (probe_.samples_gauges && any(sampling_));
+  }
+
+  // After the step.
+  void record() const {
+    for (int i = 0; probe_.sums_gauges && i < probe_.gauges.size; ++i) add_to_sum(probe_.gauges[i]);
+    if (!any(sampling_)) return;
+    Bits chosen;
+    for (int lane = 0; lane < kLanes; ++lane) chosen[lane] = holds(sampling_, lane) ? -1 : 0;
+    for (int i = 0; probe_.sampled_qpos >= 0 && i < w_.plan->nq; ++i)
+      sample(probe_.sampled_qpos + i, chosen, w_.wide_qpos[i]);
+    for (int i = 0; probe_.sampled_qvel >= 0 && i < w_.plan->nv; ++i)
+      sample(probe_.sampled_qvel + i, chosen, w_.wide_qvel[i]);
+    for (const Gauge& gauge : probe_.gauges) {
+      for (int i = 0; gauge.sample_row >= 0 && i < gauge.size(); ++i)
+        sample(gauge.sample_row + i, chosen, get_row(w_, probe_, gauge.row + i));
     }
   }
-}
+
+ private:
+  using Bits = Vector<long long, kLanes>;
+
+  void add_to_sum(const Gauge& gauge) const {
+    for (int i = 0; gauge.sum_row >= 0 && i < gauge.size(); ++i) {
+      const Wide earlier = step_ == 1 ? Wide{} : get_row(w_, probe_, gauge.sum_row + i);
+      // A lane that is too stiff takes this step again, and adds its value then.
+      const Real value = select(w_.too_stiff, 0, narrow(get_row(w_, probe_, gauge.row + i)));
+      put_row(w_, probe_, gauge.sum_row + i, earlier + widen(value));
+    }
+  }
+
+  ABREAST_INLINE void sample(int row, const Bits& chosen, const Wide& value) const {
+    const Bits blend = (__builtin_bit_cast(Bits, value) & chosen) |
+                       (__builtin_bit_cast(Bits, get_row(w_, probe_, row)) & ~chosen);
+    put_row(w_, probe_, row, __builtin_bit_cast(Wide, blend));
+  }
+
+  Workspace& w_;
+  const Probe& probe_;
+  int step_;
+  Mask sampling_{};
+};
 
 }  // namespace ABREAST_LANES

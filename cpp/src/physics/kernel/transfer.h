@@ -1,8 +1,8 @@
 // Moves a block between the batch's rows of doubles and the workspace's lanes.
 #pragma once
 
-#include "physics/kernel/transposition.h"
 #include "physics/kernel/workspace.h"
+#include "simd/transposition.h"
 
 namespace ABREAST_LANES {
 

@@ -34,7 +34,7 @@ class Reacher final : public Task {
     declare_reward_infos({"reward_dist", "reward_ctrl"});
   }
 
-  void start(Random& random, std::span<double> qpos, std::span<double> qvel) const override {
+  void reset(Random& random, std::span<double> qpos, std::span<double> qvel) const override {
     constexpr double kRadius = 0.2;
     add_uniform(random, qpos, 0.1);
     const std::span<double> target = qpos.last(2);
@@ -80,7 +80,7 @@ class Pusher final : public Task {
     declare_reward_infos({"reward_dist", "reward_ctrl", "reward_near"});
   }
 
-  void start(Random& random, std::span<double> qpos, std::span<double> qvel) const override {
+  void reset(Random& random, std::span<double> qpos, std::span<double> qvel) const override {
     const std::span<double> object = qpos.last(4).first(2);
     do {
       object[0] = random.uniform(-0.3, 0);

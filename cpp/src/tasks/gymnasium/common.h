@@ -32,7 +32,7 @@ class StateTask : public Task {
   enum class VelocityNoise { kUniform, kNormal };
   enum class Position { kHidden, kShown };
 
-  void start(Random& random, std::span<double> qpos, std::span<double> qvel) const override {
+  void reset(Random& random, std::span<double> qpos, std::span<double> qvel) const override {
     add_uniform(random, qpos, noise_);
     if (velocity_noise_ == VelocityNoise::kUniform) return add_uniform(random, qvel, noise_);
     for (double& velocity : qvel) velocity += noise_ * random.normal();

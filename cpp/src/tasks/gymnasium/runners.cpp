@@ -6,7 +6,7 @@ namespace {
 
 class Runner : public StateTask {
  public:
-  void prepare(const Robot& robot) const override {
+  void before_step(const Robot& robot) const override {
     std::copy_n(robot.qpos.data(), 2, robot.memory);
   }
 

@@ -2,7 +2,7 @@
 
 #include "control/geometry.h"
 
-namespace abreast::locomotion {
+namespace abreast::tasks {
 namespace {
 
 using Ranges = LocomotionSettings::Randomisation;
@@ -10,133 +10,167 @@ using Range = LocomotionSettings::Range;
 
 bool scales(const Range& factor) { return factor != Range{1, 1}; }
 bool is_set(const Range& range) { return range != Range{}; }
-double within(Random& random, double most) { return random.uniform(-most, most); }
+Value within(View& view, double most) { return view.uniform(-most, most); }
 
-void draw_bodies(const Ranges& ranges, int base, const ModelData& nominal, Random& random,
-                 ModelData& model) {
+// Changes some of the parameters' values, and leaves the rest as the user may have set them.
+class Parameters {
+ public:
+  explicit Parameters(View& view) : view_(view) {}
+
+  Value& at(const std::string& name, std::size_t index) {
+    Values& row = rows_[name];
+    if (row.empty()) row = view_["params." + name];
+    return row[index];
+  }
+  // A value of zero stays so, and then need not be kept for each robot.
+  void scale(const std::string& name, std::size_t index, double nominal, Value factor) {
+    if (nominal != 0) at(name, index) = nominal * factor;
+  }
+  void finish() const {
+    for (const auto& [name, row] : rows_) view_.set("params." + name, row);
+  }
+
+ private:
+  View& view_;
+  std::map<std::string, Values> rows_;
+};
+
+void draw_bodies(View& view, const Ranges& ranges, int base, const ModelData& model,
+                 Parameters& drawn) {
   double total = 0;
   int trunk = base;  // the heaviest body of those that make up the base
   for (int i = base; i < std::ssize(model.bodies) && model.bodies[i].root == base; ++i) {
-    const Body& original = nominal.bodies[i];
-    total += original.mass;
-    if (original.weld == base && original.mass > nominal.bodies[trunk].mass) trunk = i;
-    if (scales(ranges.mass)) model.bodies[i].mass = original.mass * draw(random, ranges.mass);
+    const Body& body = model.bodies[i];
+    total += body.mass;
+    if (body.weld == base && body.mass > model.bodies[trunk].mass) trunk = i;
+    if (scales(ranges.mass)) drawn.scale("body_mass", i, body.mass, draw(view, ranges.mass));
     if (!scales(ranges.inertia)) continue;
-    const double factor = draw(random, ranges.inertia);
+    const Value factor = draw(view, ranges.inertia);
     for (int axis = 0; axis < 3; ++axis)
-      model.bodies[i].inertia[axis] = original.inertia[axis] * factor;
+      drawn.scale("body_inertia", 3 * i + axis, body.inertia[axis], factor);
   }
-  const Body& original = nominal.bodies[trunk];
-  Body& body = model.bodies[trunk];
+  const Body& body = model.bodies[trunk];
   if (is_set(ranges.payload)) {
-    const double empty = scales(ranges.mass) ? body.mass : original.mass;
-    body.mass = std::max(empty + total * draw(random, ranges.payload), 0.1 * empty);
+    const Value empty =
+        scales(ranges.mass) && body.mass != 0 ? drawn.at("body_mass", trunk) : body.mass;
+    drawn.at("body_mass", trunk) =
+        math::maximum(empty + total * draw(view, ranges.payload), 0.1 * empty);
   }
-  for (int axis = 0; ranges.center_of_mass > 0 && axis < 3; ++axis) {
-    body.inertial.position[axis] =
-        original.inertial.position[axis] + within(random, ranges.center_of_mass);
-  }
+  for (int axis = 0; ranges.center_of_mass > 0 && axis < 3; ++axis)
+    drawn.at("body_ipos", 3 * trunk + axis) =
+        body.inertial.position[axis] + within(view, ranges.center_of_mass);
 }
 
-void draw_joints(const Ranges& ranges, const Anatomy& anatomy, const ModelData& nominal,
-                 Random& random, ModelData& model) {
-  const auto scale = [&](double Dof::* member, const Range& factor) {
+void draw_joints(View& view, const Ranges& ranges, const Embodiment& robot, Parameters& drawn) {
+  const auto scale = [&](const char* name, double Dof::* member, const Range& factor) {
     if (!scales(factor)) return;
-    for (const int dof : anatomy.joint_dofs)
-      model.dofs[dof].*member = nominal.dofs[dof].*member * draw(random, factor);
+    for (const int dof : robot.anatomy.joint_dofs)
+      drawn.scale(name, dof, robot.model().dofs[dof].*member, draw(view, factor));
   };
-  scale(&Dof::damping, ranges.damping);
-  scale(&Dof::armature, ranges.armature);
-  scale(&Dof::frictionloss, ranges.joint_friction);
+  scale("dof_damping", &Dof::damping, ranges.damping);
+  scale("dof_armature", &Dof::armature, ranges.armature);
+  scale("dof_frictionloss", &Dof::frictionloss, ranges.joint_friction);
 }
 
-bool changes_motors(const Ranges& ranges) {
-  return scales(ranges.stiffness_gain) || scales(ranges.damping_gain) ||
-         scales(ranges.motor_strength);
-}
-
-void draw_motors(const Ranges& ranges, const ModelData& nominal, Random& random, ModelData& model) {
+void draw_motors(View& view, const Ranges& ranges, const ModelData& model, Parameters& drawn) {
+  if (!scales(ranges.stiffness_gain) && !scales(ranges.damping_gain) &&
+      !scales(ranges.motor_strength))
+    return;
+  const std::size_t width = view.variables().at("params.actuator_gainprm").shape.back();
   for (std::size_t i = 0; i < model.actuators.size(); ++i) {
-    const Actuator& original = nominal.actuators[i];
-    const double strength = draw(random, ranges.motor_strength);
-    const bool servo = original.bias[1] != 0;
-    const double stiffness = strength * (servo ? draw(random, ranges.stiffness_gain) : 1);
-    model.actuators[i].gain[0] = original.gain[0] * stiffness;
-    model.actuators[i].bias[1] = original.bias[1] * stiffness;
-    model.actuators[i].bias[2] = original.bias[2] * strength * draw(random, ranges.damping_gain);
+    const Actuator& motor = model.actuators[i];
+    const Value strength = draw(view, ranges.motor_strength);
+    const Value stiffness = strength * (motor.bias[1] != 0 ? draw(view, ranges.stiffness_gain) : 1);
+    drawn.scale("actuator_gainprm", width * i, motor.gain[0], stiffness);
+    drawn.scale("actuator_biasprm", width * i + 1, motor.bias[1], stiffness);
+    const Value damping = draw(view, ranges.damping_gain);
+    if (motor.bias[2] != 0)
+      drawn.at("actuator_biasprm", width * i + 2) = motor.bias[2] * strength * damping;
   }
 }
 
 // Both sides get the coefficient, so that it holds however the model mixes them.
-void set_friction(double sliding, const Anatomy& anatomy, ModelData& model) {
-  for (ContactPair& pair : model.pairs) {
-    const auto [least, most] = std::minmax(anatomy.roles[pair.geom1], anatomy.roles[pair.geom2]);
-    if (least != Probe::kScenery || most < 0) continue;
+void set_friction(Value sliding, const Embodiment& robot, Parameters& drawn) {
+  const Anatomy& anatomy = robot.anatomy;
+  const auto stands_on = [&](int foot, int other) {
+    return anatomy.robot_geoms[foot] != 0 && anatomy.body_geoms[foot] == 0 &&
+           anatomy.robot_geoms[other] == 0;
+  };
+  for (const ContactPair& pair : robot.model().pairs) {
+    if (!stands_on(pair.geom1, pair.geom2) && !stands_on(pair.geom2, pair.geom1)) continue;
     if (pair.explicit_index >= 0) {
-      pair.friction[0] = pair.friction[1] = sliding;
+      for (const int axis : {0, 1})
+        drawn.at("pair_friction", 5 * pair.explicit_index + axis) = sliding;
     } else {
-      model.geoms[pair.geom1].friction[0] = model.geoms[pair.geom2].friction[0] = sliding;
+      for (const int geom : {pair.geom1, pair.geom2}) drawn.at("geom_friction", 3 * geom) = sliding;
     }
   }
 }
 
-// The highest ground under a robot that reaches this far.
-double highest_near(const Ground& ground, double x, double y, double reach) {
-  constexpr int kSteps = 4;
-  double highest = ground.height(x, y);
-  for (int i = -kSteps; i <= kSteps; ++i) {
-    for (int j = -kSteps; j <= kSteps; ++j)
-      highest = std::max(highest, ground.height(x + reach * i / kSteps, y + reach * j / kSteps));
-  }
-  return highest;
+// The highest ground under the robot, as far as it reaches.
+Value highest_near(const Embodiment& robot, Value x, Value y) {
+  const auto search = [&ground = robot.ground(), reach = robot.settings.robot.height](double at_x,
+                                                                                      double at_y) {
+    constexpr int kSteps = 4;
+    double highest = ground.height(at_x, at_y);
+    for (int i = -kSteps; i <= kSteps; ++i) {
+      for (int j = -kSteps; j <= kSteps; ++j)
+        highest =
+            std::max(highest, ground.height(at_x + reach * i / kSteps, at_y + reach * j / kSteps));
+    }
+    return highest;
+  };
+  if (robot.ground().is_level()) return robot.ground_height(x, y);
+  return Graph::call(std::make_shared<const Program::Function::element_type>(search), x, y);
 }
 
 }  // namespace
 
-bool changes_parameters(const Ranges& ranges) {
-  return scales(ranges.mass) || scales(ranges.inertia) || is_set(ranges.payload) ||
-         scales(ranges.damping) || scales(ranges.armature) || scales(ranges.joint_friction) ||
-         changes_motors(ranges) || is_set(ranges.friction) || ranges.center_of_mass > 0 ||
-         ranges.gravity > 0;
-}
-
-void draw_parameters(const Ranges& ranges, const Anatomy& anatomy, const ModelData& nominal,
-                     Random& random, ModelData& model) {
-  draw_bodies(ranges, anatomy.base, nominal, random, model);
-  draw_joints(ranges, anatomy, nominal, random, model);
-  if (changes_motors(ranges)) draw_motors(ranges, nominal, random, model);
-  if (is_set(ranges.friction)) set_friction(draw(random, ranges.friction), anatomy, model);
+void draw_parameters(View& view, const Embodiment& robot) {
+  const Ranges& ranges = robot.settings.randomisation;
+  const ModelData& model = robot.model();
+  Parameters drawn(view);
+  draw_bodies(view, ranges, robot.anatomy.root, model, drawn);
+  draw_joints(view, ranges, robot, drawn);
+  draw_motors(view, ranges, model, drawn);
+  if (is_set(ranges.friction)) set_friction(draw(view, ranges.friction), robot, drawn);
   for (int axis = 0; ranges.gravity > 0 && axis < 3; ++axis)
-    model.options.gravity[axis] = nominal.options.gravity[axis] + within(random, ranges.gravity);
+    drawn.at("gravity", axis) = model.options.gravity[axis] + within(view, ranges.gravity);
+  drawn.finish();
 }
 
-void draw_start(const LocomotionSettings& settings, const Anatomy& anatomy, const Ground& ground,
-                Random& random, std::span<double> qpos, std::span<double> qvel) {
+void draw_start(View& view, const Embodiment& robot) {
+  const LocomotionSettings& settings = robot.settings;
   const LocomotionSettings::Start& start = settings.start;
-  std::ranges::copy(anatomy.standing, qpos.begin());
-  double* base = &qpos[anatomy.base_qpos];
-  base[0] = within(random, start.position);
-  base[1] = within(random, start.position);
-  base[2] += start.drop + highest_near(ground, base[0], base[1], settings.robot.height);
+  const Anatomy& anatomy = robot.anatomy;
+  Values qpos = view["sim.qpos"], qvel = view["sim.qvel"];
+  for (const auto& [name, position] : settings.robot.pose)
+    qpos[scalar_joint(robot.model(), name).qpos_address] = position;
+  Value* base = &qpos[anatomy.base_qpos];
+  base[0] = within(view, start.position);
+  base[1] = within(view, start.position);
+  base[2] = settings.robot.height + (start.drop + highest_near(robot, base[0], base[1]));
   const auto about = [&](int axis, double most) {
-    const double half = within(random, most) / 2;
-    control::Rotation rotation{std::cos(half), 0, 0, 0};
-    rotation[1 + axis] = std::sin(half);
+    const Value half = within(view, most) * 0.5;
+    control::RotationOf<Value> rotation{math::cos(half), 0, 0, 0};
+    rotation[1 + axis] = math::sin(half);
     return rotation;
   };
-  control::Rotation rotation = about(2, start.yaw);
+  control::RotationOf<Value> rotation = about(2, start.yaw);
   for (const int axis : {1, 0}) rotation = control::compose(rotation, about(axis, start.tilt));
   std::ranges::copy(rotation, base + 3);
   for (int axis = 0; axis < 3; ++axis) {
-    qvel[anatomy.base_dof + axis] = within(random, start.velocity);
-    qvel[anatomy.base_dof + 3 + axis] = within(random, start.angular_velocity);
+    qvel[anatomy.base_dof + axis] = within(view, start.velocity);
+    qvel[anatomy.base_dof + 3 + axis] = within(view, start.angular_velocity);
   }
-  for (std::size_t i = 0; i < anatomy.joint_qpos.size(); ++i) {
+  for (std::size_t i = 0; i < robot.joints(); ++i) {
     const JointControl& joint = settings.control.joints[i];
-    qpos[anatomy.joint_qpos[i]] = control::clip(
-        joint.default_position + within(random, start.joint_positions), joint.low, joint.high);
-    qvel[anatomy.joint_dofs[i]] = within(random, start.joint_velocities);
+    qpos[anatomy.joint_qpos[i]] = math::clip(
+        joint.default_position + within(view, start.joint_positions), joint.low, joint.high);
+    qvel[anatomy.joint_dofs[i]] = within(view, start.joint_velocities);
   }
+  view.set("sim.qpos", qpos);
+  view.set("sim.qvel", qvel);
 }
 
-}  // namespace abreast::locomotion
+}  // namespace abreast::tasks

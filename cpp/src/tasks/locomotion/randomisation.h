@@ -1,23 +1,14 @@
-// What is drawn anew for each episode: the robot's parameters and its start state.
+// What is drawn anew for each episode: the robot's parameters and its start state. Stored states
+// hold only the stream that drew them, so the order of these draws can never change.
 #pragma once
 
-#include "base/random.h"
-#include "tasks/locomotion/anatomy.h"
-#include "tasks/locomotion/ground.h"
+#include "tasks/embodiment/embodiment.h"
 
-namespace abreast::locomotion {
+namespace abreast::tasks {
 
-inline double draw(Random& random, const LocomotionSettings::Range& range) {
-  return random.uniform(range[0], range[1]);
-}
+// Sets the parameters that have a range; each is drawn about the model's.
+void draw_parameters(View& view, const Embodiment& robot);
 
-bool changes_parameters(const LocomotionSettings::Randomisation& ranges);
+void draw_start(View& view, const Embodiment& robot);
 
-// Sets, in `model`, the parameters that have a range; each is drawn about `nominal`'s.
-void draw_parameters(const LocomotionSettings::Randomisation& ranges, const Anatomy& anatomy,
-                     const ModelData& nominal, Random& random, ModelData& model);
-
-void draw_start(const LocomotionSettings& settings, const Anatomy& anatomy, const Ground& ground,
-                Random& random, std::span<double> qpos, std::span<double> qvel);
-
-}  // namespace abreast::locomotion
+}  // namespace abreast::tasks

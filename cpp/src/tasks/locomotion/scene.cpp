@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "formats/amendment.h"
-#include "tasks/locomotion/anatomy.h"
+#include "tasks/embodiment/anatomy.h"
 
 namespace abreast {
 namespace {
@@ -47,11 +47,11 @@ void add_floor(const ModelData& model, XmlElement& amendment) {
 }
 
 void free_the_base(const ModelData& model, XmlElement& amendment) {
-  locomotion::require(!model.joints.empty(), "the robot has no joints");
+  tasks::require(!model.joints.empty(), "the robot has no joints");
   const Body& base = model.bodies[model.bodies[model.joints.front().body].root];
-  locomotion::require(base.joint_count == 0, "the base " + quote(base.name) +
-                                                 " has joints to the world; give it a <freejoint/> "
-                                                 "in their place");
+  tasks::require(base.joint_count == 0, "the base " + quote(base.name) +
+                                            " has joints to the world; give it a <freejoint/> "
+                                            "in their place");
   add(edit(amendment, "body", "name", base.name), "freejoint");
   add(amendment, "erase").set("tag", "keyframe");
 }
@@ -66,7 +66,7 @@ void replace_actuators(const ModelData& model, const LocomotionSettings& setting
   add(amendment, "strip").set("tag", "option").set("attribute", "actuatorgroupdisable");
   XmlElement motors{"actuator", {}};
   for (const JointControl& control : settings.control.joints) {
-    const Dof& dof = model.dofs[locomotion::scalar_joint(model, control.name).dof_address];
+    const Dof& dof = model.dofs[tasks::scalar_joint(model, control.name).dof_address];
     // The old actuators may have added to these, and may have had a limit at the joint.
     edit(amendment, "joint", "name", control.name)
         .set("armature", dof.armature)
@@ -84,7 +84,7 @@ void replace_actuators(const ModelData& model, const LocomotionSettings& setting
   }
   amendment.children.push_back(std::move(motors));
   for (const auto& [name, armature] : settings.robot.armature) {
-    locomotion::scalar_joint(model, name);
+    tasks::scalar_joint(model, name);
     edit(amendment, "joint", "name", name).set("armature", armature);
   }
 }
@@ -93,13 +93,13 @@ void replace_actuators(const ModelData& model, const LocomotionSettings& setting
 void roughen(const ModelData& model, const LocomotionSettings::Terrain& terrain,
              XmlElement& amendment) {
   const auto plane = std::ranges::find(model.geoms, GeomType::kPlane, &Geom::type);
-  locomotion::require(plane != model.geoms.end(),
-                      "terrain roughness needs a plane to roughen, and this scene has its own "
-                      "height field");
+  tasks::require(plane != model.geoms.end(),
+                 "terrain roughness needs a plane to roughen, and this scene has its own "
+                 "height field");
   const double cells = std::round(terrain.size / terrain.spacing);
-  locomotion::require(cells >= 1 && cells < kMostTerrainPoints,
-                      "the terrain's size must be from 1 to " +
-                          std::to_string(kMostTerrainPoints - 1) + " times its spacing");
+  tasks::require(cells >= 1 && cells < kMostTerrainPoints,
+                 "the terrain's size must be from 1 to " + std::to_string(kMostTerrainPoints - 1) +
+                     " times its spacing");
   const int points = static_cast<int>(cells) + 1;
   Random random = Random::from_seed(terrain.seed, 0);
   std::string heights;
@@ -127,7 +127,17 @@ Model stand_on_ground(const Model& model) {
   return amendment.children.empty() ? model : amend(model, amendment);
 }
 
-Model locomotion::make_scene(const Model& robot, const LocomotionSettings& settings) {
+Model tasks::with_motors(const Model& model, const LocomotionSettings& settings) {
+  XmlElement amendment{"amendment", {}};
+  replace_actuators(model.data(), settings, amendment);
+  const auto is_damped = [](const JointControl& joint) { return joint.damping > 0; };
+  if (settings.control.mode == ActionMode::kPosition &&
+      std::ranges::any_of(settings.control.joints, is_damped))
+    add(amendment, "option").set("integrator", "implicitfast");
+  return amend(model, amendment);
+}
+
+Model tasks::make_scene(const Model& robot, const LocomotionSettings& settings) {
   const Model standing = stand_on_ground(robot);
   XmlElement amendment{"amendment", {}};
   replace_actuators(standing.data(), settings, amendment);

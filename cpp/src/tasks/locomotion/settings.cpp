@@ -11,8 +11,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Physics, timestep, integrator)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Terrain, roughness, size, spacing, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Commands, forward, sideways, turning, interval,
                                    standing)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Rewards, weights, tracking_width, air_time, soft_limit,
-                                   floor, gait_offsets)
+void from_json(const nlohmann::json& json, Settings::Rewards& rewards) {
+  rewards = {json.at("weights"),
+             json.at("tracking_width"),
+             json.at("air_time"),
+             json.at("soft_limit"),
+             json.at("floor"),
+             json.at("gait_offsets"),
+             json.value("settings", rewards.settings)};
+}
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Terminations, tilt, height, joint_overshoot,
                                    joint_speed, contacts, grace)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings::Start, position, yaw, tilt, velocity, angular_velocity,

@@ -15,7 +15,7 @@ constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 class Classic : public Task {
  public:
   // The start state is drawn by enter(), which can see the memory.
-  void start(Random& /*random*/, std::span<double> /*qpos*/,
+  void reset(Random& /*random*/, std::span<double> /*qpos*/,
              std::span<double> /*qvel*/) const override {}
 
  protected:
@@ -61,12 +61,12 @@ class CartPole final : public Classic {
              {"angular_velocity", 1, "rad/s"}};
   }
 
-  void enter(const Robot& robot) const override {
+  void after_reset(const Robot& robot) const override {
     for (double& value : robot.qpos) value = draw(robot, {-0.05, 0.05});
     for (double& value : robot.qvel) value = draw(robot, {-0.05, 0.05});
   }
 
-  void prepare(const Robot& robot) const override {
+  void before_step(const Robot& robot) const override {
     const double sine = std::sin(robot.qpos[1]);
     const double cosine = std::cos(robot.qpos[1]);
     const double spin = robot.qvel[1];
@@ -123,10 +123,10 @@ class MountainCar final : public Classic {
     terms = {{"position", 1}, {"velocity", 1}};
   }
 
-  void enter(const Robot& robot) const override { robot.qpos[0] = draw(robot, {-0.6, -0.4}); }
-  void hold(const Robot& robot) const override { robot.memory[kPhase] = kDriving; }
+  void after_reset(const Robot& robot) const override { robot.qpos[0] = draw(robot, {-0.6, -0.4}); }
+  void after_set_state(const Robot& robot) const override { robot.memory[kPhase] = kDriving; }
 
-  void prepare(const Robot& robot) const override {
+  void before_step(const Robot& robot) const override {
     double& position = robot.qpos[0];
     double& velocity = robot.qvel[0];
     if (robot.memory[kPhase] != kDriving) {

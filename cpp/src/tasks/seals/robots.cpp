@@ -158,7 +158,7 @@ class Humanoid final : public Traveller {
 // A robot in a plane, whose position is the start of qpos.
 class Runner : public Traveller {
  public:
-  void prepare(const Robot& robot) const override {
+  void before_step(const Robot& robot) const override {
     std::copy_n(robot.qpos.data(), 2, robot.memory);
   }
 

@@ -14,7 +14,7 @@ from abreast._tasks.locomotion.loops import Loops
 from abreast._tasks.locomotion.robot import Joint, Robot
 from abreast._tasks.locomotion.task_file import TaskFile
 
-_DAMPING_TIME = 0.025  # s: damping over stiffness
+DAMPING_TIME = 0.025  # s: damping over stiffness
 _ARMATURE_TIME = 0.016  # s: the root of armature over stiffness
 _HOLDING_TIME = 0.03  # s: damping over stiffness of a held joint, about critical for its armature
 _LONGEST_TIMESTEP = 0.004
@@ -101,12 +101,12 @@ class CompleteTask:
     def _choose_pose(self) -> None:
         robot, keys = self.robot, self.values["robot"]
         names = self._fill("robot", "joints", [joint.name for joint in robot.driven])
-        _check_names(names, robot.joints, "joint", "robot", "joints")
+        check_names(names, robot.joints, "joint", "robot", "joints")
         self.joints = [robot.joints[name] for name in names]
 
         self._posed = given = keys["pose"] or {}
         for name, position in given.items():
-            _check_names([name], robot.joints, "joint", "robot", "pose", name)
+            check_names([name], robot.joints, "joint", "robot", "pose", name)
             joint = robot.joints[name]
             if not joint.low - 1e-3 <= position <= joint.high + 1e-3:
                 cause = (
@@ -126,7 +126,7 @@ class CompleteTask:
         self._check_parts("robot", "feet")
         if keys["imu"]:
             frames = [*robot.names["sites"], *robot.names["bodies"]]
-            _check_names([keys["imu"]], frames, "site or body", "robot", "imu")
+            check_names([keys["imu"]], frames, "site or body", "robot", "imu")
             if robot.welds[robot.body_of_frame(keys["imu"])] != robot.base:
                 raise MistakeError("it must be fixed to the base", "robot", "imu")
         depth = -min(robot.lowest_points(robot.qpos(keys["pose"])).values())
@@ -140,7 +140,7 @@ class CompleteTask:
 
     def _check_parts(self, section: str, key: str) -> None:
         names, parts = self.robot.names, self.values[section][key]
-        _check_names(parts, [*names["bodies"], *names["geoms"]], "body or geom", section, key)
+        check_names(parts, [*names["bodies"], *names["geoms"]], "body or geom", section, key)
         for name in parts:
             if not self.robot.geoms_called(name):
                 raise MistakeError(f"{name!r} has no geom that collides", section, key)
@@ -158,7 +158,7 @@ class CompleteTask:
         if not isinstance(given, dict):
             given = {} if given is None else dict.fromkeys(names, given)
         for name in given:
-            _check_names([name], names, "driven joint", section, key, name)
+            check_names([name], names, "driven joint", section, key, name)
         self.values[section][key] = {
             joint.name: given.get(joint.name, min(default(joint), UNLIMITED))
             for joint in self.joints
@@ -186,7 +186,7 @@ class CompleteTask:
 
         def damping(joint: Joint) -> float:
             own = joint.stiffness > 0
-            return joint.damping if own else _rounded(_DAMPING_TIME * gains[joint.name])
+            return joint.damping if own else _rounded(DAMPING_TIME * gains[joint.name])
 
         def armature(joint: Joint) -> float:
             if joint.armature > 0 or joint.stiffness > 0:
@@ -236,8 +236,8 @@ class CompleteTask:
     def _choose_the_rest(self) -> None:
         height, load = self.values["robot"]["height"], self._load_per_foot
         terrain, feet = self.values["terrain"], self.values["robot"]["feet"]
-        self._fill("reward", "torque", _rounded(-0.015 / load**2))
-        self._fill("reward", "power", _rounded(-0.008 / load))
+        for term in schema.REWARDS:
+            self._fill("reward", term.name, _rounded(term.weight / load**term.load_power))
         self._fill("termination", "height", _rounded(height / 2))
         self._fill("start", "drop", _rounded(height / 25))
         spread = min(terrain["size"] / 10, max(0, terrain["size"] / 2 - 4 * height))
@@ -273,7 +273,7 @@ def _rounded(value: float) -> float:
     return float(f"{value:.3g}")
 
 
-def _check_names(names: Iterable[str], known: Collection[str], kind: str, *path: str) -> None:
+def check_names(names: Iterable[str], known: Collection[str], kind: str, *path: str) -> None:
     for name in names:
         if not name or name not in known:
             hint = nearest(name, [other for other in known if other])

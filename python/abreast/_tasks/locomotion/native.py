@@ -12,6 +12,7 @@ from abreast._tasks.locomotion.checks import UNLIMITED
 from abreast._tasks.locomotion.completion import CompleteTask
 
 _SETTINGS_VERSION = 1
+CONTROL_VERSION = 1
 
 
 def native_settings(task: CompleteTask) -> str:
@@ -27,6 +28,7 @@ def native_settings(task: CompleteTask) -> str:
         "commands": values["command"],
         "rewards": {
             "weights": {name: reward[name] for name in schema.WEIGHTS},
+            "settings": {name: reward[name] for name in schema.REWARD_SETTINGS},
             "air_time": reward["air_time_target"],
             **{
                 key: reward[key]
@@ -43,7 +45,6 @@ def native_settings(task: CompleteTask) -> str:
 def _control(task: CompleteTask) -> dict[str, Any]:
     robot, action, observation = (task.values[key] for key in ("robot", "action", "observation"))
     by_joint = ("scale", "stiffness", "damping", "effort_limit", "speed_limit")
-    shared = ("contact_force", "gait_frequency", "filter_gain", "filter_bias_gain")
     joints = [
         {
             "name": joint.name,
@@ -54,13 +55,25 @@ def _control(task: CompleteTask) -> dict[str, Any]:
         }
         for joint in task.joints
     ]
+    return control(action, observation, joints, robot["feet"], _terms(task.values["actor"]))
+
+
+def control(
+    action: Mapping[str, Any],
+    observation: Mapping[str, Any],
+    joints: list[Any],
+    feet: list[str],
+    terms: list[Any],
+) -> dict[str, Any]:
+    """The members of C++'s ControlSettings, but for the scan's size."""
+    shared = ("contact_force", "gait_frequency", "filter_gain", "filter_bias_gain")
     return {
         **{key: action[key] for key in ("period", "mode", "limit_margin")},
         **{key: observation[key] for key in shared},
         "action_clip": action["clip"],
         "joints": joints,
-        "feet": robot["feet"],
-        "terms": _terms(task.values["actor"]),
+        "feet": feet,
+        "terms": terms,
     }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from abreast import _core
 from abreast._tasks.locomotion import checks
 from abreast._tasks.locomotion.checks import Check, by_joint, interval, number, several
 
@@ -20,12 +21,9 @@ class Key(NamedTuple):
     off: Any = None
 
 
-TERMS = [
-    "angular_velocity", "acceleration", "orientation", "projected_gravity", "filtered_orientation",
-    "filtered_gravity", "joint_positions", "joint_velocities", "joint_efforts", "foot_contacts",
-    "foot_forces", "command", "last_action", "gait_clock", "base_velocity", "base_height",
-    "height_scan", "foot_heights", "air_times",
-]  # fmt: skip
+# The built-in terms, with their names and defaults, are all defined in C++.
+TERMS = [term.name for term in _core.builtin_terms() if not term.is_reward]
+REWARDS = [term for term in _core.builtin_terms() if term.is_reward]
 
 _ANY, _SIZE, _POSITIVE = number(), number(0), number(1e-9)
 _LIMIT, _NAMES = number(1e-9, limit=True), several(checks.text, distinct=True)
@@ -65,24 +63,14 @@ def _errors(**defaults: float) -> dict[str, Key]:
 
 
 WEIGHTS = {
-    "velocity_tracking": Key(_ANY, 1.5, "forward and sideways"),
-    "turn_tracking": Key(_ANY, 0.75, ""),
-    "vertical_velocity": Key(_ANY, -1.0, ""),
-    "rocking": Key(_ANY, -0.025, "roll and pitch rates"),
-    "height": Key(_ANY, -3.0, ""),
-    "orientation": Key(_ANY, -2.5, ""),
-    "posture": Key(_ANY, -0.05, "distance from the standing pose"),
-    "torque": Key(_ANY, None, ""),
-    "power": Key(_ANY, None, ""),
-    "action_rate": Key(_ANY, -0.02, ""),
-    "joint_limits": Key(_ANY, -1.0, ""),
-    "air_time": Key(_ANY, 1.0, "steps that take their time"),
-    "foot_slip": Key(_ANY, -0.1, ""),
-    "foot_impact": Key(_ANY, -0.1, ""),
-    "gait": Key(_ANY, 0.0, "feet that keep time with the gait clock"),
-    "unwanted_contact": Key(_ANY, -0.25, "anything but a foot"),
-    "survival": Key(_ANY, 1.0, "offsets the penalties, which would else make falling pay"),
-    "termination": Key(_ANY, 0.0, ""),
+    term.name: Key(_ANY, None if term.load_power else term.weight, term.meaning.replace("`", ""))
+    for term in REWARDS
+}
+_NARROWER = {"tracking_width": _POSITIVE, "air_time_target": _SIZE, "soft_limit": number(0, 1)}
+REWARD_SETTINGS = {
+    name: Key(_NARROWER.get(name, _ANY), default, "")
+    for term in REWARDS
+    for name, default in term.settings.items()
 }
 
 SECTIONS: dict[str, dict[str, Key]] = {
@@ -139,9 +127,7 @@ SECTIONS: dict[str, dict[str, Key]] = {
     },
     "reward": {
         **WEIGHTS,
-        "tracking_width": Key(_POSITIVE, 0.5, ""),
-        "air_time_target": Key(_SIZE, 0.2, ""),
-        "soft_limit": Key(number(0, 1), 0.9, ""),
+        **REWARD_SETTINGS,
         "gait_offsets": Key(several(number(0, 1)), None, ""),
         "floor": Key(number(limit=True), -checks.UNLIMITED, ""),
     },

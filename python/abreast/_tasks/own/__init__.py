@@ -1,0 +1,1 @@
+"""Tasks and terms that users write in NumPy: what their functions see, and how they run."""
