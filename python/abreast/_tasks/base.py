@@ -72,7 +72,7 @@ class NativeTask(GymnasiumAttributes):
         )
         self._batch_shape = batch_shape
         self._structured = structured
-        self._simulator_arguments = (*(batch_shape or (1,)), precision, num_threads)
+        self._simulator_arguments = ((batch_shape or (1,))[0], precision, num_threads)
         self._recipe: dict[str, Any] = {
             **self._describe(task, xml_file, settings),
             "float32_observations": not wide,

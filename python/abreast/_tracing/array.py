@@ -64,7 +64,7 @@ class Trace:
                 self.refuse("it keeps an array from an earlier call")
             return value
         if isinstance(value, list | tuple) and contains_traced(value):
-            stacked: Any = np.stack([self.lift(item) for item in value])  # type: ignore[misc]
+            stacked: Any = np.stack([self.lift(item) for item in value])
             return self.lift(stacked)
         array = np.asarray(value)
         if array.dtype.kind not in "biuf" or isinstance(value, np.ma.MaskedArray | np.matrix):
@@ -115,8 +115,8 @@ def _needs_a_number(self: Traced, *_: Any) -> NoReturn:
     self.trace.refuse("it needs a value as a Python number, as `if` does; np.where can choose")
 
 
-def _like(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda self, *given, **keywords: function(self, *given, **keywords)
+def _like(name: str) -> Callable[..., Any]:
+    return lambda self, *given, **keywords: getattr(np, name)(self, *given, **keywords)
 
 
 def _of_ids(name: str) -> Callable[..., Any]:
@@ -194,10 +194,10 @@ class Traced(NDArrayOperatorsMixin):
     copy, flatten, ravel, repeat = map(_of_ids, ("copy", "flatten", "ravel", "repeat"))
     reshape, squeeze, swapaxes = map(_of_ids, ("reshape", "squeeze", "swapaxes"))
     transpose, diagonal = map(_of_ids, ("transpose", "diagonal"))
-    all, any, argmax, argmin = map(_like, (np.all, np.any, np.argmax, np.argmin))
-    clip, cumprod, cumsum, dot = map(_like, (np.clip, np.cumprod, np.cumsum, np.dot))
-    max, mean, min, prod, round = map(_like, (np.max, np.mean, np.min, np.prod, np.round))
-    std, sum, take, var = map(_like, (np.std, np.sum, np.take, np.var))
+    all, any, argmax, argmin = map(_like, ("all", "any", "argmax", "argmin"))
+    clip, cumprod, cumsum, dot = map(_like, ("clip", "cumprod", "cumsum", "dot"))
+    max, mean, min, prod, round = map(_like, ("max", "mean", "min", "prod", "round"))
+    std, sum, take, var = map(_like, ("std", "sum", "take", "var"))
     __bool__ = __float__ = __int__ = __index__ = __complex__ = item = tolist = _needs_a_number
 
     def fill(self, value: Any) -> None:

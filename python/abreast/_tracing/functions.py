@@ -18,10 +18,8 @@ _Rule = TypeVar("_Rule", bound=Callable[..., Any])
 
 def _named(*names: str) -> list[Any]:
     """Those that this version of NumPy has."""
-    found = (
-        functools.reduce(lambda o, key: getattr(o, key, None), name.split("."), np)
-        for name in names
-    )  # type: ignore[arg-type,return-value]
+    places = [name.rpartition(".") for name in names]
+    found = [getattr(getattr(np, module, np), name, None) for module, _, name in places]
     return [function for function in found if function is not None]
 
 
@@ -71,7 +69,7 @@ def _accumulating(ufunc: Any, trace: Trace, a: Any, axis: int | None = None) -> 
 
 
 def _filling(fill: Any, trace: Trace, a: Any, dtype: Any = None, *, shape: Any = None) -> Traced:
-    filled = np.broadcast_to(trace.lift(fill), a.shape if shape is None else shape)  # type: ignore[call-overload]
+    filled: Any = np.broadcast_to(trace.lift(fill), a.shape if shape is None else shape)
     return trace.lift(filled).astype(dtype or a.dtype)
 
 
@@ -207,7 +205,7 @@ def _mean(trace: Trace, a: Any, axis: Any = None, *, keepdims: bool = False) -> 
 
 @_rule("average")
 def _average(trace: Trace, a: Any, axis: int, weights: Any = None) -> Any:
-    a = np.moveaxis(trace.lift(a), axis, -1)  # type: ignore[call-overload]
+    a = np.moveaxis(trace.lift(a), axis, -1)  # type: ignore[type-var]
     if weights is None:
         return a.mean(-1)
     weights = np.asarray(weights) if not isinstance(weights, Traced) else weights
@@ -306,7 +304,7 @@ _rule("linalg.vector_norm")(
 
 @_rule("cross", "linalg.cross")
 def _cross(trace: Trace, a: Any, b: Any, *, axis: int = -1) -> Any:
-    u, v = (np.moveaxis(trace.lift(x), axis, -1) for x in (a, b))  # type: ignore[call-overload]
+    u, v = (np.moveaxis(trace.lift(x), axis, -1) for x in (a, b))  # type: ignore[type-var]
     if u.shape[-1] != 3 or v.shape[-1] != 3:
         trace.refuse("it takes the cross product of vectors that do not have three values")
     following, last = [1, 2, 0], [2, 0, 1]
@@ -367,5 +365,5 @@ def _einsum(trace: Trace, subscripts: str, *operands: Any, optimize: Any = False
         ids = np.einsum(x.ids, [order.index(c) for c in letters], [order.index(c) for c in own])
         return x.with_ids(np.expand_dims(ids, [i for i, c in enumerate(order) if c not in own]))
 
-    products: Any = functools.reduce(np.multiply, map(aligned, inputs, arrays))
+    products: Any = functools.reduce(lambda x, y: x * y, map(aligned, inputs, arrays))
     return np.sum(products, tuple(range(len(output), len(order))), dtype=products.dtype)

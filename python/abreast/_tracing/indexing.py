@@ -88,11 +88,12 @@ def _get_item(array: Traced, key: Any) -> Traced:
     if not any(isinstance(item, Traced) for item in items):
         return array.with_ids(array.ids[tuple(items)])
     fixed, offset, choices = _flat_offsets(array.shape, items)
-    flat, result = array.ravel(), None
+    flat = array.ravel()
+    result: Any = None
     for choice in choices:
         chosen = flat[fixed + choice]
         result = chosen if result is None else np.where(offset == choice, chosen, result)
-    assert result is not None
+    assert isinstance(result, Traced)
     return result
 
 

@@ -80,6 +80,12 @@ def _generator(get: Callable[[], Any], put: Callable[[Any], Any]) -> _Watch:
     return _Watch(lambda: {"state": repr(get())}, lambda _: put(saved))
 
 
+def _restore_class(owner: type, old: dict[str, Any]) -> None:
+    for key, value in old.items():
+        if vars(owner).get(key) is not value:
+            setattr(owner, key, value)
+
+
 def _watches_of(thing: Any) -> Iterator[_Watch]:
     if isinstance(thing, dict):
         yield _Watch(lambda: dict(thing), _refill(thing, "update"))
@@ -113,9 +119,7 @@ def _watches_of(thing: Any) -> Iterator[_Watch]:
                 for key, x in vars(thing).items()
                 if not key.startswith("__") or key == "__call__"
             },
-            lambda old: [
-                setattr(thing, key, x) for key, x in old.items() if vars(thing).get(key) is not x
-            ],
+            functools.partial(_restore_class, thing),
         )
 
 
@@ -179,7 +183,8 @@ class Surroundings:
                 if key == len(watch.saved) and key not in watch.saved:
                     later |= dict.fromkeys(range(key, _FAR), value)
                 elif isinstance(value, numbers.Real) and not isinstance(value, bool):
-                    later[key] = value + (value - (watch.saved.get(key) or 0)) * _FAR**2
+                    change: Any = value - (watch.saved.get(key) or 0)
+                    later[key] = value + change * _FAR**2
             if watch.changes():
                 watch.put(later)
 

@@ -74,7 +74,7 @@ class TaskOfTerms(NativeTask):
     def _try_out(self, functions: list[Function]) -> Terms:
         count, precision, _ = self._simulator_arguments
         of_keywords = hasattr(self._own_terms, "trace")
-        recipe = self._native_recipe() | {"autoreset": _SAME_STEP, "batched": True}
+        recipe: dict[str, Any] = self._native_recipe() | {"autoreset": _SAME_STEP, "batched": True}
         recipe |= {"max_episode_steps": trial.EPISODE_STEPS, "action_repeat": 1}
 
         def make(robots: int, terms: _core.TaskTerms) -> tuple[_core.Environment, Scope]:
