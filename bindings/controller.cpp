@@ -57,6 +57,7 @@ Doubles commands_of(const Controller& controller) {
 
 void bind_controller(py::module_& module) {
   using Names = const std::vector<std::string>&;
+  module.def("observation_program", detail::observation_program);
   py::class_<Controller>(module, "Controller")
       .def(py::init<const Policy&, Names, Names, Names>())
       .def("size_of", &Controller::size_of)

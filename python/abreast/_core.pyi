@@ -399,6 +399,8 @@ class Environment:
 
 def builtin_terms() -> list[BuiltinTerm]: ...
 
+def observation_program(policy: Policy, inputs: Sequence[str], /) -> Program: ...
+
 class Controller:
     def __init__(
         self, policy: Policy, joints: list[str], feet: list[str], inputs: list[str], /

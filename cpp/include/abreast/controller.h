@@ -81,4 +81,12 @@ class Controller {
   std::unique_ptr<Parts> parts_;
 };
 
+// For the library's own bindings. It may change in any release.
+namespace detail {
+
+// What a Controller with these inputs runs before the network. Throws as its constructor does.
+Program observation_program(const Policy& policy, const std::vector<std::string>& inputs);
+
+}  // namespace detail
+
 }  // namespace abreast

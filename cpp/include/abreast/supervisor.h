@@ -31,6 +31,9 @@ struct SupervisorSettings {
   // Where to hold a joint, by name, while the policy does not drive it. The default is zero.
   std::map<std::string, double> held_positions{};
 
+  // The terms whose values are in Readings::inputs, as for Controller. Each policy takes its own.
+  std::vector<std::string> inputs{};
+
   std::size_t log_rows = 1024;  // that can wait for `write_log`
 };
 

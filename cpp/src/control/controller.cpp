@@ -203,6 +203,10 @@ void Controller::reset() noexcept {
   }
 }
 
+Program detail::observation_program(const Policy& policy, const std::vector<std::string>& inputs) {
+  return observation_for_robot(policy, inputs);
+}
+
 const Policy& Controller::policy() const noexcept { return parts_->policy; }
 bool Controller::needs(Reading reading) const noexcept {
   return parts_->sensor_input.needs(reading);

@@ -18,15 +18,26 @@ std::vector<std::string> driven_by(const Policy& policy, std::vector<std::string
   return names;
 }
 
+std::vector<std::string> terms_of(const Policy& policy, std::vector<std::string> names) {
+  std::erase_if(names, [&](const std::string& name) {
+    return !policy.program() || !policy.program()->observe.output("term." + name);
+  });
+  return names;
+}
+
 }  // namespace
 
 BoundPolicy::BoundPolicy(const Policy& policy, const std::vector<std::string>& joint_names,
                          const std::vector<std::string>& foot_names,
                          const SupervisorSettings& settings)
-    : controller_(policy, driven_by(policy, joint_names), foot_names),
+    : input_names_(terms_of(policy, settings.inputs)),
+      controller_(policy, driven_by(policy, joint_names), foot_names, input_names_),
       positions_(controller_.commands().size()),
       velocities_(positions_),
-      efforts_(positions_) {
+      efforts_(positions_),
+      inputs_(input_names_.size()) {
+  for (const std::string& name : input_names_)
+    input_places_.push_back(std::ranges::find(settings.inputs, name) - settings.inputs.begin());
   std::size_t driven = 0;
   for (const std::string& name : joint_names) {
     JointControl joint{.name = name};
@@ -61,6 +72,10 @@ TickStatus BoundPolicy::tick(const Readings& readings) noexcept {
   own.joint_positions = gather(readings.joint_positions, positions_);
   own.joint_velocities = gather(readings.joint_velocities, velocities_);
   own.joint_efforts = gather(readings.joint_efforts, efforts_);
+  std::ranges::transform(input_places_, inputs_.begin(), [&](std::size_t place) {
+    return place < readings.inputs.size() ? readings.inputs[place] : std::span<const double>();
+  });
+  own.inputs = inputs_;
   return controller_.tick(own);
 }
 

@@ -20,16 +20,21 @@ class BoundPolicy {
   }
   const Controller& controller() const noexcept { return controller_; }
 
+  const std::vector<std::string>& input_names() const noexcept { return input_names_; }
+
   TickStatus tick(const Readings& readings) noexcept;
   void reset() noexcept { controller_.reset(); }
 
  private:
   static constexpr std::size_t kNotDriven = ~std::size_t{0};
 
+  std::vector<std::string> input_names_;  // those of the settings that are terms of this policy
   Controller controller_;
   std::vector<JointControl> joints_;
   std::vector<std::size_t> slots_;  // of each joint, among those that the policy drives
   std::vector<double> positions_, velocities_, efforts_;
+  std::vector<std::size_t> input_places_;  // in the settings
+  std::vector<std::span<const double>> inputs_;
 };
 
 }  // namespace abreast::supervisor

@@ -62,6 +62,12 @@ std::vector<BoundPolicy> bind_all(const std::vector<Policy>& policies,
   bound.reserve(policies.size());
   for (const Policy& policy : policies)
     bound.emplace_back(policy, joint_names, foot_names, settings);
+  for (const std::string& name : settings.inputs) {
+    const auto takes_it = [&](const BoundPolicy& policy) {
+      return std::ranges::count(policy.input_names(), name) > 0;
+    };
+    require(std::ranges::any_of(bound, takes_it), "the input '" + name + "' is no policy's term");
+  }
   return bound;
 }
 

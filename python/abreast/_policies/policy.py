@@ -154,9 +154,15 @@ class Policy:
             simulation_only=simulation_only,
         )
 
-    def export_onnx(self, path: str | os.PathLike[str]) -> None:
-        """Writes an ONNX model from flat observation to action, once onnxruntime has checked it."""
-        to_onnx.export(self, path)
+    def export_onnx(
+        self, path: str | os.PathLike[str], *, pipeline: bool = False, inputs: Sequence[str] = ()
+    ) -> None:
+        """Writes an ONNX model from flat observation to action, once onnxruntime has checked it.
+
+        With `pipeline`, the model is a whole tick of `Controller`, from raw readings to the motors'
+        commands. `inputs` then names the terms that the model is given, as for a `Controller`.
+        """
+        to_onnx.export(self, path, pipeline, inputs)
 
     def __call__(self, observation: Any) -> NDArray[Any]:
         """The action, within the action space, for a flat or nested observation or a batch."""

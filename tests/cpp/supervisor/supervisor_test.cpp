@@ -244,6 +244,26 @@ TEST(policies_fade_into_each_other_and_a_joint_left_out_is_held) {
   CHECK(roll.position == 0.4 && roll.stiffness == 5 && roll.damping == 1);
 }
 
+TEST(each_policy_takes_the_inputs_that_are_its_terms) {
+  Rig rig({.stand_time = 0.1,
+           .switch_time = 0,
+           .min_stiffness = 5,
+           .min_damping = 1,
+           .inputs = {"foot_contacts", "gait_clock"}},
+          {small_policy(), swinging_policy()});
+  const std::array<double, 2> contacts{1, 0}, clock{0.5, -1};
+  const std::array<std::span<const double>, 2> inputs{contacts, clock};
+  rig.readings.inputs = inputs;
+  rig.readings.foot_forces = {};
+  rig.reach(Mode::kPolicy);
+  rig.supervisor.request(Mode::kPolicy, 1);
+  rig.run();
+  CHECK_NEAR(rig.knee().position, -1.3, 1e-9);
+  rig.readings.inputs = rig.readings.inputs.first(1);
+  CHECK(rig.ticks_until_damping() <= 5 && std::strcmp(rig.supervisor.culprit(), "gait_clock") == 0);
+  CHECK_THROWS(std::invalid_argument, "'scan' is no policy's", Rig({.inputs = {"scan"}}));
+}
+
 TEST(bad_settings_are_refused) {
   using Error = std::invalid_argument;
   CHECK_THROWS(Error, "at least one policy", Rig({}, {}));

@@ -62,7 +62,7 @@ def test_a_failed_export_leaves_the_earlier_file(tmp_path, monkeypatch):
     path.write_text("earlier")
     with pytest.raises(FileNotFoundError, match=r"absent/policy\.onnx"):
         policy.export_onnx(tmp_path / "absent/policy.onnx")
-    monkeypatch.setitem(to_onnx._PLAIN, "tanh", "Sigmoid")
+    monkeypatch.setitem(to_onnx.network._PLAIN, "tanh", "Sigmoid")
     with pytest.raises(ValueError, match="differs from its ONNX model"):
         policy.export_onnx(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]

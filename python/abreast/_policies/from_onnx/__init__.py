@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from abreast._policies import comparing, settings, to_onnx
+from abreast._policies import comparing, settings
 from abreast._policies.from_onnx.graph import Graph, shape_of
 from abreast._policies.from_onnx.tracing import Trace
 from abreast._policies.layers import Layer
+from abreast._policies.to_onnx.graph import open_session
 from abreast._structured.layout import Layout
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _merged(layers: list[Layer]) -> list[Layer]:
 
 def _check(policy: Policy, graph: Graph, trace: Trace, is_raw: bool) -> None:
     """At each step, the model starts from the recurrent state that the policy has reached."""
-    session = to_onnx.open_session(graph.model.SerializeToString())
+    session = open_session(graph.model.SerializeToString())
     observations, normalized = comparing.samples(policy)
     state, actual, expected = policy.initial_state(), [], []
     for observation, row in zip(observations, observations if is_raw else normalized, strict=True):

@@ -197,6 +197,9 @@ class Trace:
         """As layers, wide bounds would cost the action its last digits."""
         while action_bounds and name in self._symbols and name in self._makers:
             last = self._makers[name]
+            if last.kind == "Identity":
+                name = last.inputs[0]
+                continue
             if last.kind not in CLIPPING or self._chains.fault_of(self._symbols[name]):
                 break
             x, *bounds = bounds_of(last.kind, last.attributes, [*map(self._operand, last.inputs)])
