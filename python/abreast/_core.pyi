@@ -34,6 +34,7 @@ class _Spec(Protocol):
 
 class Model:
     opt: Final[ModelOptions]
+    na: Final[int]
     nbody: Final[int]
     njnt: Final[int]
     ngeom: Final[int]
@@ -96,6 +97,8 @@ class Model:
     actuator_gear: Final[NDArray[np.float64]]
     actuator_gainprm: Final[NDArray[np.float64]]
     actuator_biasprm: Final[NDArray[np.float64]]
+    actuator_actadr: Final[NDArray[np.int32]]
+    actuator_actrange: Final[NDArray[np.float64]]
     actuator_ctrllimited: Final[NDArray[np.bool_]]
     actuator_ctrlrange: Final[NDArray[np.float64]]
     actuator_forcelimited: Final[NDArray[np.bool_]]
@@ -107,6 +110,7 @@ class Model:
     key_time: Final[NDArray[np.float64]]
     key_qpos: Final[NDArray[np.float64]]
     key_qvel: Final[NDArray[np.float64]]
+    key_act: Final[NDArray[np.float64]]
     key_ctrl: Final[NDArray[np.float64]]
     key_mpos: Final[NDArray[np.float64]]
     key_mquat: Final[NDArray[np.float64]]

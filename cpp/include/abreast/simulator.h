@@ -87,7 +87,7 @@ class Simulator {
   int num_envs() const;
 
   // By MuJoCo's names.
-  //   Live and writable: qpos, qvel, ctrl, qfrc_applied, xfrc_applied, mocap_pos, mocap_quat.
+  //   Live and writable: qpos, qvel, act, ctrl, qfrc_applied, xfrc_applied, mocap_pos, mocap_quat.
   //   Live and read-only: time, status (0 is healthy; docs/simulator.md lists the bits).
   //   Derived: xpos, site_xmat, qacc, sensordata and the others in docs/simulator.md. These
   //   describe the state that the last step, forward, reset or restore left. They are computed when

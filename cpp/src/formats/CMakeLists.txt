@@ -4,7 +4,7 @@ abreast_add_module(formats
           meshes/polygons.cpp meshes/stl.cpp
           mjcf/actuators.cpp mjcf/assemble.cpp mjcf/assets.cpp mjcf/bodies.cpp
           mjcf/constraints.cpp mjcf/context.cpp mjcf/export.cpp mjcf/options.cpp mjcf/read.cpp
-          mjcf/schema.cpp mjcf/sensors.cpp
+          mjcf/attached.cpp mjcf/composition.cpp mjcf/naming.cpp mjcf/schema.cpp mjcf/sensors.cpp
           urdf/ground.cpp urdf/inertia.cpp urdf/joints.cpp urdf/names.cpp urdf/shapes.cpp
           urdf/translate.cpp urdf/tree.cpp
   USES model

@@ -16,6 +16,9 @@ Mentions::Mentions(const Description& description) {
   for (const EqualitySpec& equality : description.equalities) {
     for (const Reference& object : equality.objects) add(object);
   }
+  for (const TendonSpec& tendon : description.tendons) {
+    for (const WaypointSpec& waypoint : tendon.waypoints) add(waypoint.object);
+  }
   for (const SensorSpec& sensor : description.sensors) {
     for (const Reference& object : sensor.objects) add(object);
   }

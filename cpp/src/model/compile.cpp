@@ -3,6 +3,7 @@
 
 #include "model/inverse_inertia.h"
 #include "model/limits.h"
+#include "model/moments.h"
 #include "model/stages.h"
 
 namespace abreast {
@@ -38,18 +39,6 @@ void tune_springs(const Catalogue& catalogue, ModelData& model) {
   }
 }
 
-std::vector<double> actuator_row(const ModelData& model, const Actuator& actuator) {
-  if (actuator.target_type == ObjectType::kTendon) {
-    std::vector<double> row = tendon_row(model, model.tendons[actuator.target]);
-    for (double& moment : row) moment *= actuator.gear[0];
-    return row;
-  }
-  const Joint& joint = model.joints[actuator.target];
-  std::vector<double> row(model.dofs.size());
-  for (int i = 0; i < dof_count(joint.type); ++i) row[joint.dof_address + i] = actuator.gear[i];
-  return row;
-}
-
 // Turns each servo's damping ratio into a gain, for the inertia that it feels at qpos0.
 void tune_servos(const Description& description, const InverseInertia& inverse, ModelData& model) {
   for (std::size_t i = 0; i < model.actuators.size(); ++i) {
@@ -57,7 +46,9 @@ void tune_servos(const Description& description, const InverseInertia& inverse, 
     if (ratio <= 0) continue;
     Actuator& servo = model.actuators[i];
     if (servo.gain[0] < 0) description.actuators[i].source.fail("dampratio needs a positive kp");
-    const double weight = inverse.along(actuator_row(model, servo));
+    std::vector<double> moments(model.dofs.size());
+    find_moments(model, servo, moments);
+    const double weight = inverse.along(moments);
     servo.bias[2] = weight > 0 ? -2 * ratio * std::sqrt(servo.gain[0] / weight) : 0;
   }
 }

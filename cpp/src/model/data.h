@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -162,10 +163,20 @@ struct TendonTerm {
   double coefficient = 0;
 };
 
-// A fixed tendon: its length is a weighted sum of joint positions.
+// A tendon's way from one site to the next.
+struct TendonStretch {
+  int from = 0;
+  int to = 0;
+  int geom = -1;     // a sphere or a cylinder that it wraps around
+  int side = -1;     // a site on the side of the geom where it passes
+  double share = 1;  // of its length that counts: one over its pulley's divisor
+};
+
+// A fixed tendon's length is a weighted sum of joint positions. A spatial one has a path instead.
 struct Tendon {
   std::string name;
   std::vector<TendonTerm> terms;
+  std::vector<TendonStretch> path;
   double stiffness = 0;
   std::array<double, 2> spring_length{};  // no spring force between these
   double damping = 0;
@@ -179,20 +190,43 @@ struct Tendon {
   double length0 = 0;     // derived: at qpos0
 };
 
-// force = (gain . x) ctrl + bias . x, with x = (1, length, velocity). On a ball or free joint the
-// terms in length are zero.
+// As in MuJoCo: range (two numbers), force, scale, lmin, lmax, vmax, fpmax and fvmax.
+using MuscleNumbers = std::array<double, 9>;
+
+// force = (gain . x) input + bias . x, with x = (1, length, velocity). The input is the activation
+// if there is one, and else the control. On a ball or free joint the terms in length are zero.
 struct Actuator {
   std::string name;
-  ObjectType target_type = ObjectType::kJoint;  // or kTendon
+  ObjectType target_type = ObjectType::kJoint;  // or kTendon, or kSite
   int target = 0;
+  int reference_site = -1;
   std::array<double, 6> gear{1, 0, 0, 0, 0, 0};
   Vector3 gain{1, 0, 0};
   Vector3 bias{};
+  // A muscle's curves stand in for the two above, which are then zero.
+  std::optional<MuscleNumbers> muscle_gain;
+  std::optional<MuscleNumbers> muscle_bias;
+  std::array<double, 2> length_range{};
+  double acc0 = 0;  // derived, for a muscle: the norm of qacc under a unit force, at qpos0
+  Dynamics dynamics = Dynamics::kNone;
+  Vector3 time_constants{1, 0, 0};  // MuJoCo's dynprm
+  int act_address = -1;
+  Range act_range;
+  bool acts_early = false;            // its force follows the next activation
   std::array<double, 2> ctrlrange{};  // kept when not limited: Gymnasium's action space uses it
   bool ctrl_limited = false;
   Range force_range;
   bool enabled = true;  // false if <option actuatorgroupdisable> names its group
 };
+
+inline bool is_muscle(const Actuator& actuator) {
+  return actuator.muscle_gain || actuator.muscle_bias;
+}
+
+// Whether the gear of an actuator on a site has a torque alone.
+inline bool turns_only(const Actuator& actuator) {
+  return actuator.gear[0] == 0 && actuator.gear[1] == 0 && actuator.gear[2] == 0;
+}
 
 struct Equality {
   std::string name;
@@ -233,6 +267,7 @@ struct Keyframe {
   double time = 0;
   std::vector<double> qpos;
   std::vector<double> qvel;
+  std::vector<double> act;
   std::vector<double> ctrl;
   std::vector<double> mocap_pos;
   std::vector<double> mocap_quat;
@@ -244,6 +279,7 @@ struct ModelData {
   std::string name;
   Options options;
   int nq = 0;
+  int na = 0;
   int nmocap = 0;
   int nsensordata = 0;
   std::vector<double> qpos0;

@@ -4,6 +4,7 @@
 
 #include "abreast/model.h"
 #include "model/inverse_inertia.h"
+#include "model/moments.h"
 #include "model/spatial.h"
 #include "model/stages.h"
 
@@ -32,7 +33,8 @@ bool is_plain_slider(const ModelData& model, int index) {
 }  // namespace
 
 std::size_t derive_constants_bytes(const ModelData& model) {
-  return 256 * (model.bodies.size() + 1) + (1024 + 128 * model.tendons.size()) * model.dofs.size();
+  const std::size_t rows = model.tendons.size() + std::ranges::count_if(model.actuators, is_muscle);
+  return 256 * (model.bodies.size() + 1) + (1024 + 128 * rows) * model.dofs.size();
 }
 
 void derive_constants(ModelData& model, std::pmr::memory_resource* memory) {
@@ -59,11 +61,17 @@ void derive_constants(ModelData& model, std::pmr::memory_resource* memory) {
       weight = (inverse.of_dof(first) + inverse.of_dof(first + 1) + inverse.of_dof(first + 2)) / 3;
     }
   }
+  std::pmr::vector<double> moments(model.dofs.size(), memory);
   for (Tendon& tendon : model.tendons) {
-    tendon.invweight0 = inverse.of_tendon(model, tendon);
-    tendon.length0 = 0;
-    for (const TendonTerm& term : tendon.terms)
-      tendon.length0 += term.coefficient * model.qpos0[model.joints[term.joint].qpos_address];
+    std::ranges::fill(moments, 0);
+    tendon.length0 = measure_tendon(model, tendon, model.qpos0, moments);
+    tendon.invweight0 = inverse.along(moments);
+  }
+  for (Actuator& actuator : model.actuators) {
+    if (!is_muscle(actuator)) continue;
+    std::ranges::fill(moments, 0);
+    find_moments(model, actuator, moments);
+    actuator.acc0 = inverse.response(moments);
   }
 }
 

@@ -95,15 +95,25 @@ struct Reference {
   std::string name;
 };
 
+// One element of a spatial tendon's path.
+struct WaypointSpec {
+  Source source;
+  Reference object;  // a site, a geom, or none for a pulley
+  Reference side;
+  double divisor = 1;
+};
+
 struct TendonSpec : Tendon {
   Source source;
   std::vector<std::string> joints;  // one for each term
+  std::vector<WaypointSpec> waypoints;
   bool rests_at_qpos_spring = true;
 };
 
 struct ActuatorSpec : Actuator {
   Source source;
   std::string target_name;
+  Reference reference;  // a site, or none
   bool in_parent_frame = false;
   double inheritrange = 0;
   double dampratio = 0;

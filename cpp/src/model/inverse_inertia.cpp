@@ -47,12 +47,6 @@ std::array<double, 6> motion_of(const Joint& joint, int index, const Pose& pose)
   return stack(axis, cross(pose * joint.anchor, axis));
 }
 
-void add_terms(const ModelData& model, const Tendon& tendon, std::span<double> row) {
-  for (const TendonTerm& term : tendon.terms) {
-    row[model.joints[term.joint].dof_address] += term.coefficient;
-  }
-}
-
 }  // namespace
 
 InverseInertia::InverseInertia(const ModelData& model, std::pmr::memory_resource* memory)
@@ -147,29 +141,37 @@ void InverseInertia::find_diagonals(const std::pmr::vector<Placement>& placement
   }
 }
 
-double InverseInertia::along(std::span<const double> jacobian) const {
-  std::pmr::vector<double> row(jacobian.begin(), jacobian.end(), memory_);
+std::pmr::vector<double> InverseInertia::pass_up(std::span<const double> forces) const {
+  std::pmr::vector<double> row(forces.begin(), forces.end(), memory_);
   std::pmr::vector<Vector6> passed(dofs_.size(), Vector6::Zero(), memory_);
-  double sum = 0;
   for (int i = static_cast<int>(dofs_.size()) - 1; i >= 0; --i) {
     const Axis& axis = dofs_[i];
     row[i] -= view(axis.motion).dot(passed[i]);
-    sum += row[i] * row[i] / axis.pivot;
     if (axis.parent >= 0) passed[axis.parent] += passed[i] + view(axis.reaction) * row[i];
   }
+  return row;
+}
+
+double InverseInertia::along(std::span<const double> jacobian) const {
+  const std::pmr::vector<double> row = pass_up(jacobian);
+  double sum = 0;
+  for (int i = static_cast<int>(dofs_.size()) - 1; i >= 0; --i)
+    sum += row[i] * row[i] / dofs_[i].pivot;
   return sum;
 }
 
-double InverseInertia::of_tendon(const ModelData& model, const Tendon& tendon) const {
-  std::pmr::vector<double> row(model.dofs.size(), memory_);
-  add_terms(model, tendon, row);
-  return along(row);
-}
-
-std::vector<double> tendon_row(const ModelData& model, const Tendon& tendon) {
-  std::vector<double> row(model.dofs.size());
-  add_terms(model, tendon, row);
-  return row;
+double InverseInertia::response(std::span<const double> jacobian) const {
+  const std::pmr::vector<double> row = pass_up(jacobian);
+  std::pmr::vector<Vector6> accelerations(dofs_.size(), Vector6::Zero(), memory_);
+  double sum = 0;
+  for (std::size_t i = 0; i < dofs_.size(); ++i) {
+    const Axis& axis = dofs_[i];
+    if (axis.parent >= 0) accelerations[i] = accelerations[axis.parent];
+    const double qacc = row[i] / axis.pivot - view(axis.reaction).dot(accelerations[i]);
+    accelerations[i] += view(axis.motion) * qacc;
+    sum += qacc * qacc;
+  }
+  return std::sqrt(sum);
 }
 
 }  // namespace abreast

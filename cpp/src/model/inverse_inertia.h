@@ -21,7 +21,8 @@ class InverseInertia {
 
   // J M^-1 J' for one row J.
   double along(std::span<const double> jacobian) const;
-  double of_tendon(const ModelData& model, const Tendon& tendon) const;
+  // The norm of M^-1 J'.
+  double response(std::span<const double> jacobian) const;
 
   // A diagonal element of M^-1.
   double of_dof(int dof) const { return dofs_[dof].diagonal; }
@@ -47,6 +48,8 @@ class InverseInertia {
 
   std::pmr::vector<Placement> place(const ModelData& model);
   void factorise(const ModelData& model, const std::pmr::vector<Placement>& placements);
+  // What is left of joint forces at each joint, once those below it have given way.
+  std::pmr::vector<double> pass_up(std::span<const double> forces) const;
   void find_diagonals(const std::pmr::vector<Placement>& placements);
 
   std::pmr::memory_resource* memory_;
@@ -54,8 +57,5 @@ class InverseInertia {
   std::pmr::vector<std::array<double, 2>> bodies_;
   int singular_dof_ = -1;
 };
-
-// The row of the Jacobian that gives a tendon's speed.
-std::vector<double> tendon_row(const ModelData& model, const Tendon& tendon);
 
 }  // namespace abreast

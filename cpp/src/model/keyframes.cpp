@@ -36,6 +36,7 @@ void add_keyframes(const Description& description, ModelData& model) {
     Keyframe& key = model.keyframes.emplace_back(spec);
     complete(key.qpos, model.qpos0, "qpos", spec.source);
     complete(key.qvel, std::vector<double>(model.dofs.size()), "qvel", spec.source);
+    complete(key.act, std::vector<double>(model.na), "act", spec.source);
     complete(key.ctrl, std::vector<double>(model.actuators.size()), "ctrl", spec.source);
     complete(key.mocap_pos, positions, "mpos", spec.source);
     complete(key.mocap_quat, rotations, "mquat", spec.source);

@@ -10,6 +10,8 @@ enum class GeomType { kPlane, kHeightField, kSphere, kCapsule, kEllipsoid, kCyli
 enum class Integrator { kEuler, kRk4, kImplicitFast };
 enum class Cone { kPyramidal, kElliptic };
 enum class FrictionMix { kMax, kGeometric, kMin };
+// How an actuator's activation follows its control. Numbered as in MuJoCo.
+enum class Dynamics { kNone, kIntegrator, kFilter, kFilterExact, kMuscle };
 enum class EqualityType { kConnect, kWeld, kJoint, kTendon };
 
 // kBody is a body's inertial frame and kXBody its own frame, as MuJoCo's sensors tell them apart.

@@ -11,7 +11,8 @@
 
 namespace abreast {
 
-// The elements that pairs, excludes, equalities and sensors name. They may not be optimised away.
+// The elements that pairs, excludes, equalities, tendons and sensors name. They may not be
+// optimised away.
 class Mentions {
  public:
   explicit Mentions(const Description& description);

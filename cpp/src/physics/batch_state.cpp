@@ -25,6 +25,7 @@ std::array<BatchState::Column, BatchState::kCount> BatchState::describe(const Pl
       // name, shape of a row, type, writable, in use from the start
       column("qpos", {plan.nq}, kReal, true, true),
       column("qvel", {plan.nv}, kReal, true, true),
+      column("act", {plan.na}, kReal, true, plan.na > 0),
       column("ctrl", {plan.nu}, kReal, true, true),
       column("qfrc_applied", {plan.nv}, kReal, true, false),
       column("xfrc_applied", {plan.bodies.size, 6}, kReal, true, false),
@@ -78,6 +79,7 @@ BatchArrays BatchState::arrays(bool kept) const {
   };
   return {.qpos = reals(kQpos),
           .qvel = reals(kQvel),
+          .act = reals(kAct),
           .time = reals(kTime),
           .warm_start = row<std::int32_t>(kWarmStart, 0),
           .status = row<std::uint32_t>(kStatus, 0),
@@ -123,6 +125,7 @@ void BatchState::reset(int env, const Keyframe* keyframe) const noexcept {
   std::ranges::copy(keyed ? keyframe->mocap_quat : mocap_quat0_, row(kMocapQuat, env));
   if (!keyed) return follow_parameters(env);
   std::ranges::copy(keyframe->qvel, row(kQvel, env));
+  std::ranges::copy(keyframe->act, row(kAct, env));
   std::ranges::copy(keyframe->ctrl, row(kCtrl, env));
   *row(kTime, env) = keyframe->time;
 }

@@ -18,6 +18,7 @@ class BatchState {
   enum Index {
     kQpos,
     kQvel,
+    kAct,
     kCtrl,
     kQfrcApplied,
     kXfrcApplied,

@@ -32,6 +32,7 @@ void FirstDivergence::note(const ModelData& model, const BatchArrays& batch, int
   const std::pair<std::string_view, std::span<const double>> inputs[] = {
       {"qpos", row(batch.qpos, model.nq)},
       {"qvel", qvel},
+      {"act", row(batch.act, model.na)},
       {"ctrl", row(batch.ctrl, model.actuators.size())},
       {"qfrc_applied", row(batch.qfrc_applied, model.dofs.size())},
       {"xfrc_applied", row(batch.xfrc_applied, 6 * model.bodies.size())},

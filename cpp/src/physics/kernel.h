@@ -30,6 +30,7 @@ enum Fault : std::uint32_t {
 struct BatchArrays {
   double* qpos;
   double* qvel;
+  double* act;
   double* time;
   std::int32_t* warm_start;
   std::uint32_t* status;

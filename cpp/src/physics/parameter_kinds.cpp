@@ -10,7 +10,8 @@ namespace {
 
 using Places = ParameterKind::Places;
 
-// MuJoCo gives an actuator ten gain and ten bias parameters, of which an affine one uses three.
+// MuJoCo gives an actuator ten gain and ten bias parameters, of which an affine one uses three and
+// a muscle nine.
 constexpr std::size_t kActuatorWidth = 10;
 
 void add(Places& places, double& value) { places.push_back(&value); }
@@ -30,16 +31,21 @@ Places each(ModelData& model) {
 }
 
 // An actuator on a ball or free joint has no length.
-template <auto Member>
+template <auto Affine, auto Muscle>
 Places actuator_terms(ModelData& model) {
   Places places;
   for (Actuator& actuator : model.actuators) {
-    add(places, actuator.*Member);
+    const std::size_t first = places.size();
+    if (std::optional<MuscleNumbers>& muscle = actuator.*Muscle) {
+      add(places, *muscle);
+    } else {
+      add(places, actuator.*Affine);
+    }
     if (actuator.target_type == ObjectType::kJoint &&
         model.joints[actuator.target].type <= JointType::kBall) {
-      places[places.size() - 2] = nullptr;
+      places[first + 1] = nullptr;
     }
-    places.resize(places.size() + kActuatorWidth - 3);
+    places.resize(first + kActuatorWidth);
   }
   return places;
 }
@@ -76,10 +82,12 @@ constexpr ParameterKind kKinds[] = {
     {"jnt_stiffness", 0, true, false, each<&ModelData::joints, &Joint::stiffness>},
     {"geom_friction", 3, false, false, each<&ModelData::geoms, &Geom::friction>},
     {"pair_friction", 5, false, false, pair_frictions},
-    {"actuator_gainprm", kActuatorWidth, true, false, actuator_terms<&Actuator::gain>},
-    {"actuator_biasprm", kActuatorWidth, true, false, actuator_terms<&Actuator::bias>},
+    {"actuator_gainprm", kActuatorWidth, true, false,
+     actuator_terms<&Actuator::gain, &Actuator::muscle_gain>},
+    {"actuator_biasprm", kActuatorWidth, true, false,
+     actuator_terms<&Actuator::bias, &Actuator::muscle_bias>},
     {"gravity", 0, true, false, gravity},
-    {"geom_size", 3, false, false, each<&ModelData::geoms, &Geom::size>, true},
+    {"geom_size", 3, false, true, each<&ModelData::geoms, &Geom::size>, true},
     {"body_pos", 3, true, true, each<&ModelData::bodies, &Body::pose>, true},
     {"qpos0", 0, true, true, qpos0, true},
 };

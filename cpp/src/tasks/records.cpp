@@ -17,8 +17,8 @@ struct Header {
 };
 
 constexpr BatchState::Index kRecorded[] = {
-    BatchState::kQpos,      BatchState::kQvel, BatchState::kCtrl,  BatchState::kMocapPos,
-    BatchState::kMocapQuat, BatchState::kTime, BatchState::kStatus};
+    BatchState::kQpos,      BatchState::kQvel, BatchState::kCtrl,   BatchState::kMocapPos,
+    BatchState::kMocapQuat, BatchState::kTime, BatchState::kStatus, BatchState::kAct};
 
 }  // namespace
 

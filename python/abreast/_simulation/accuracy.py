@@ -87,7 +87,7 @@ def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> 
     converge(mj_model)
     data = mujoco.MjData(mj_model)
     rng, targets = np.random.default_rng(seed), NoisyTargets(mj_model, seed)
-    inputs = ["qpos", "qvel", "ctrl", "mocap_pos", "mocap_quat"]
+    inputs = ["qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat"]
     inputs += ["qfrc_applied", "xfrc_applied"] if pushes else []
     rows: list[tuple[dict[str, Floats], ...]] = []
     convex = []
@@ -123,7 +123,7 @@ def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> 
             age = _EPISODE_STEPS
             continue
         age += 1
-        rows.append((before, derived, read("qpos", "qvel")))
+        rows.append((before, derived, read("qpos", "qvel", "act")))
         convex.append(met_convex)
 
     stacked = [

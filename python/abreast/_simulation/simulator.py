@@ -79,14 +79,15 @@ class Simulator:
     Arrays have the environment as their first axis, follow MuJoCo's order and frames, and are
     float64 whatever the `precision` of the arithmetic. `num_threads` never changes a result.
 
-    `qpos`, `qvel`, `ctrl`, the applied forces and the mocap poses are live and writable. `time` and
-    `status` (0 is healthy) are live and read-only. `xpos`, `sensordata` and the other derived
-    fields describe the state that the last `step`, `forward`, `reset` or `restore` left; they are
-    computed when first read, and an array that you keep never changes.
+    `qpos`, `qvel`, `act`, `ctrl`, the applied forces and the mocap poses are live and writable.
+    `time` and `status` (0 is healthy) are live and read-only. `xpos`, `sensordata` and the other
+    derived fields describe the state that the last `step`, `forward`, `reset` or `restore` left;
+    they are computed when first read, and an array that you keep never changes.
     """
 
     qpos = _Live()
     qvel = _Live()
+    act = _Live()
     ctrl = _Live()
     qfrc_applied = _Live()
     xfrc_applied = _Live()

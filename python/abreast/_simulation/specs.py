@@ -34,8 +34,15 @@ def load_spec(spec: Any) -> _core.Model:
             start = getattr(compiled, f"{tag}_pathadr")[index]
             path = compiled.paths[start:].partition(b"\0")[0].decode()
             asset.set("file", str(Path(path).absolute()))
+    # Only MuJoCo's compiler finds the range of lengths that a muscle can reach.
+    for actuator, (low, high) in zip(
+        root.iterfind("actuator/*"), compiled.actuator_lengthrange, strict=True
+    ):
+        if low < high:
+            actuator.set("lengthrange", f"{low:.17g} {high:.17g}")
     folder = Path(spec.modelfiledir).absolute()
     for compiler in root.iterfind("compiler"):
+        del compiler[:]  # Its one child says how to find those ranges.
         compiler.attrib.pop("strippath", None)
         compiler.set("texturedir", str(folder / spec.texturedir))
     text = ElementTree.tostring(root, encoding="unicode")

@@ -23,9 +23,11 @@ ARM = """<mujoco><default><joint armature="0.1" damping="2"/></default><worldbod
   <body name="goal" mocap="true"/></worldbody>
   <tendon><fixed name="cord" range="-1 1"><joint joint="elbow" coef="2"/></fixed></tendon>
   <actuator><position name="servo" joint="elbow" kp="3" ctrlrange="-1 2" forcerange="-4 4"/>
+    <intvelocity joint="elbow" actrange="-1 1"/>
   </actuator>
   <sensor><clock/><framequat name="attitude" objtype="site" objname="tip"/></sensor>
-  <keyframe><key name="home" qpos="0 0 2 1 0 0 0 0.3" ctrl="0.5"/></keyframe></mujoco>"""
+  <keyframe><key name="home" qpos="0 0 2 1 0 0 0 0.3" act="0.2" ctrl="0.5 0"/>
+  </keyframe></mujoco>"""
 
 
 def test_every_array_of_a_model_is_mujocos():

@@ -11,7 +11,8 @@ from abreast._simulation.accuracy import relative_error, roll_out
 from robot_files import GYMNASIUM, OURS
 
 FILES = [OURS / "features" / f"{name}.xml" for name in ("contacts", "equalities", "planar")]
-FILES += [OURS / "features" / "sensors.xml", GYMNASIUM / "humanoid.xml"]
+FILES += [OURS / "features" / f"{name}.xml" for name in ("sensors", "tendons", "muscles")]
+FILES += [GYMNASIUM / "humanoid.xml"]
 VARIANTS, STATES = 3, 30
 
 

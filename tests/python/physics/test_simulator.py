@@ -163,6 +163,7 @@ def test_parameters_set_per_environment_act_as_in_a_changed_mujoco_model(path):
         for name in (
             "qpos",
             "qvel",
+            "act",
             "ctrl",
             "qfrc_applied",
             "xfrc_applied",

@@ -1,5 +1,6 @@
-// <actuator>: the general affine actuator and its shortcuts.
+// <actuator>: the general actuator and its shortcuts.
 #include <algorithm>
+#include <numbers>
 
 #include "formats/mjcf/context.h"
 #include "formats/mjcf/schema.h"
@@ -16,18 +17,24 @@ struct ForceLaw {
   std::string dyntype = "none";
   std::array<double, 10> gain{1};
   std::array<double, 10> bias{};  // a servo's positive third term is a damping ratio
+  std::array<double, 10> time_constants{1};
+  bool acts_early = false;
   double inheritrange = 0;
 };
 
 ForceLaw read_general(const Attributes& attributes, ForceLaw law) {
   attributes.choice("gaintype", "fixed affine muscle dcmotor pid so3 user", 0);
   attributes.choice("biastype", "none affine muscle dcmotor so3 user", 0);
+  attributes.choice("dyntype", "none integrator filter filterexact muscle pid dcmotor user", 0);
+  if (attributes.integer("actdim", -1) > 1) attributes.refuse("actdim", "several activations");
   law.tag = "general";
   law.gaintype = attributes.text("gaintype", law.gaintype);
   law.biastype = attributes.text("biastype", law.biastype);
   law.dyntype = attributes.text("dyntype", law.dyntype);
   law.gain = attributes.numbers("gainprm", law.gain, 1);
   law.bias = attributes.numbers("biasprm", law.bias, 1);
+  law.time_constants = attributes.numbers("dynprm", law.time_constants, 1);
+  law.acts_early = attributes.flag("actearly", law.acts_early);
   law.inheritrange = attributes.number("inheritrange", law.inheritrange);
   return law;
 }
@@ -43,7 +50,49 @@ void read_position(const Attributes& attributes, const ForceLaw& inherited, Forc
   if (attributes.has("dampratio")) law.bias[2] = attributes.non_negative("dampratio", 0);
   law.inheritrange = attributes.number("inheritrange", inherited.inheritrange);
   const bool filtered = inherited.dyntype == "filterexact";
-  if (attributes.non_negative("timeconst", filtered ? 1 : 0) > 0) law.dyntype = "filterexact";
+  const double time =
+      attributes.non_negative("timeconst", filtered ? inherited.time_constants[0] : 0);
+  if (law.tag == "intvelocity") {
+    law.dyntype = "integrator";
+  } else if (time > 0) {
+    law.dyntype = "filterexact";
+    law.time_constants[0] = time;
+  }
+}
+
+void read_cylinder(const Attributes& attributes, const ForceLaw& inherited, ForceLaw& law) {
+  law.dyntype = "filter";
+  law.biastype = "affine";
+  law.time_constants[0] = attributes.number("timeconst", inherited.time_constants[0]);
+  const double diameter = attributes.non_negative("diameter", 0);
+  law.gain[0] = attributes.has("diameter") ? std::numbers::pi / 4 * diameter * diameter
+                                           : attributes.number("area", inherited.gain[0]);
+  law.bias = attributes.numbers("bias", inherited.bias, 1);
+}
+
+void read_muscle(const Attributes& attributes, const ForceLaw& inherited, ForceLaw& law) {
+  law.dyntype = law.biastype = "muscle";
+  law.time_constants = {0.01, 0.04};
+  law.gain = {0.75, 1.05, -1, 200, 0.5, 1.6, 1.5, 1.3, 1.2};
+  // What a <general> leaves at its own defaults would make no muscle.
+  const ForceLaw plain;
+  for (std::size_t i = 0; i < law.gain.size(); ++i) {
+    const bool muscle = inherited.tag == "muscle";
+    if (muscle || inherited.gain[i] != plain.gain[i]) law.gain[i] = inherited.gain[i];
+    if (muscle || inherited.time_constants[i] != plain.time_constants[i])
+      law.time_constants[i] = inherited.time_constants[i];
+  }
+  const auto [rise, fall] =
+      attributes.numbers<2>("timeconst", {law.time_constants[0], law.time_constants[1]});
+  law.time_constants = {rise, fall, attributes.non_negative("tausmooth", law.time_constants[2])};
+  std::ranges::copy(attributes.numbers<2>("range", {law.gain[0], law.gain[1]}), law.gain.begin());
+  double* next = &law.gain[2];
+  for (const char* name : {"force", "scale", "lmin", "lmax", "vmax", "fpmax", "fvmax"}) {
+    // As in MuJoCo, a negative number leaves the default.
+    if (const double given = attributes.number(name, -1); given >= 0) *next = given;
+    ++next;
+  }
+  law.bias = law.gain;
 }
 
 // A shortcut takes its parameters from the latest default that is the same shortcut, or that is a
@@ -52,12 +101,14 @@ ForceLaw read_shortcut(const Attributes& attributes, const std::vector<ForceLaw>
   ForceLaw law;
   law.tag = attributes.element().name;
   if (law.tag == "damper") law.gaintype = "affine";
-  if (word_index(kRefusedActuatorTags, law.tag) >= 0) law.gaintype = law.tag;
+  if (law.tag == "muscle" || word_index(kRefusedActuatorTags, law.tag) >= 0) law.gaintype = law.tag;
   const auto found = std::find_if(earlier.rbegin(), earlier.rend(), [&](const ForceLaw& other) {
     return other.tag == law.tag || (other.tag == "general" && other.gaintype == law.gaintype);
   });
   const ForceLaw inherited = found == earlier.rend() ? ForceLaw{} : *found;
-  if (law.tag == "position") read_position(attributes, inherited, law);
+  if (law.tag == "position" || law.tag == "intvelocity") read_position(attributes, inherited, law);
+  if (law.tag == "cylinder") read_cylinder(attributes, inherited, law);
+  if (law.tag == "muscle") read_muscle(attributes, inherited, law);
   if (law.tag == "damper") law.gain = {0, 0, -attributes.non_negative("kv", -inherited.gain[2])};
   if (law.tag == "velocity") {
     law.biastype = "affine";
@@ -73,24 +124,47 @@ ForceLaw read_force_law(const Attributes& attributes) {
     const Attributes own(*layer);
     laws.push_back(layer->name == "general" ? read_general(own, laws.back())
                                             : read_shortcut(own, laws));
-    if (!own.has("ctrlrange")) continue;
-    if (own.number("inheritrange", 0) > 0 && own.bounds("ctrlrange") != std::array{0.0, 0.0}) {
-      layer->source.fail("give ctrlrange or inheritrange, not both");
+    const std::string range = laws.back().dyntype == "integrator" ? "actrange" : "ctrlrange";
+    if (!own.has(range)) continue;
+    if (own.number("inheritrange", 0) > 0 && own.bounds(range) != std::array{0.0, 0.0}) {
+      layer->source.fail("give " + range + " or inheritrange, not both");
     }
     if (!own.has("inheritrange")) laws.back().inheritrange = 0;
   }
   return laws.back();
 }
 
+MuscleNumbers read_curves(const std::array<double, 10>& given, const Source& source) {
+  MuscleNumbers numbers{};
+  std::copy_n(given.begin(), numbers.size(), numbers.begin());
+  const auto [low, high, force, scale, lmin, lmax, vmax, fpmax, fvmax] = numbers;
+  if (low >= high || lmin >= 1 || lmax <= 1 || std::min({scale, vmax, fpmax}) <= 0 || fvmax < 1) {
+    source.fail(
+        "a muscle needs a range from low to high, lmin < 1 < lmax, fvmax of at least 1, and a "
+        "positive scale, vmax and fpmax");
+  }
+  return numbers;
+}
+
 void apply_force_law(const ForceLaw& law, ActuatorSpec& actuator) {
   const Source& source = actuator.source;
-  if (law.dyntype != "none")
-    source.refuse("actuator dynamics (dyntype " + quote(law.dyntype) + ")");
-  if (word_index("fixed affine", law.gaintype) < 0)
+  const int dynamics = word_index("none integrator filter filterexact muscle", law.dyntype);
+  if (dynamics < 0) source.refuse("the actuator dynamics " + quote(law.dyntype));
+  if (word_index("fixed affine muscle", law.gaintype) < 0)
     source.refuse("the gain " + quote(law.gaintype));
-  if (word_index("none affine", law.biastype) < 0) source.refuse("the bias " + quote(law.biastype));
-  std::copy_n(law.gain.begin(), law.gaintype == "affine" ? 3 : 1, actuator.gain.begin());
-  if (law.biastype == "none") return;
+  if (word_index("none affine muscle", law.biastype) < 0)
+    source.refuse("the bias " + quote(law.biastype));
+  actuator.dynamics = static_cast<Dynamics>(dynamics);
+  actuator.acts_early = law.acts_early;
+  std::copy_n(law.time_constants.begin(), 3, actuator.time_constants.begin());
+  if (law.gaintype == "muscle") {
+    actuator.gain = {};
+    actuator.muscle_gain = read_curves(law.gain, source);
+  } else {
+    std::copy_n(law.gain.begin(), law.gaintype == "affine" ? 3 : 1, actuator.gain.begin());
+  }
+  if (law.biastype == "muscle") actuator.muscle_bias = read_curves(law.bias, source);
+  if (law.biastype != "affine") return;
   std::copy_n(law.bias.begin(), 3, actuator.bias.begin());
   if (law.gain[0] != -law.bias[1]) return;
   actuator.dampratio = law.bias[2];
@@ -98,17 +172,23 @@ void apply_force_law(const ForceLaw& law, ActuatorSpec& actuator) {
 }
 
 void read_transmission(const Attributes& attributes, ActuatorSpec& actuator) {
-  for (const char* name : {"site", "refsite", "cranksite", "slidersite", "body"}) {
-    if (attributes.has(name)) attributes.refuse(name, "actuators that act on a site or a body");
+  for (const char* name : {"cranksite", "slidersite", "body"}) {
+    if (attributes.has(name))
+      attributes.refuse(name, "actuators that act on a slider-crank or a body");
   }
   int targets = 0;
-  for (const char* name : {"joint", "jointinparent", "tendon"}) {
+  for (const char* name : {"joint", "jointinparent", "tendon", "site"}) {
     if (!attributes.has(name)) continue;
     actuator.target_name = attributes.text(name);
     ++targets;
   }
-  if (targets != 1) actuator.source.fail("name exactly one joint or tendon for it to act on");
+  if (targets != 1) actuator.source.fail("name exactly one joint, tendon or site for it to act on");
   actuator.target_type = attributes.has("tendon") ? ObjectType::kTendon : ObjectType::kJoint;
+  if (attributes.has("site")) {
+    actuator.target_type = ObjectType::kSite;
+    if (attributes.has("refsite"))
+      actuator.reference = {ObjectType::kSite, attributes.text("refsite")};
+  }
   actuator.in_parent_frame = attributes.has("jointinparent");
   actuator.gear = attributes.numbers("gear", actuator.gear, 1);
   actuator.armature = attributes.non_negative("armature", 0);
@@ -123,11 +203,28 @@ void read_ranges(const MjcfContext& context, const Attributes& attributes, Actua
     if (low < 0 || low >= high)
       actuator.source.fail("a damper needs a ctrlrange that is not negative");
     actuator.ctrl_limited = true;
-  } else if (actuator.inheritrange > 0) {
+  } else if (actuator.inheritrange > 0 && actuator.dynamics != Dynamics::kIntegrator) {
     actuator.ctrl_limited = attributes.choice("ctrllimited", "false true auto", 2) != 0;
   } else {
     actuator.ctrl_limited = context.is_limited(attributes, "ctrllimited", "ctrlrange");
   }
+  if (actuator.inheritrange > 0 && actuator.dynamics == Dynamics::kIntegrator) {
+    // The compiler fills it in.
+    if (attributes.choice("actlimited", "false true auto", 2) != 0) actuator.act_range = {0, 0};
+  } else if (actuator.dynamics != Dynamics::kNone) {
+    actuator.act_range = context.range(attributes, "actlimited", "actrange");
+  }
+}
+
+// Where a file gives none, MuJoCo finds it by pulling at the muscle in a simulation.
+std::array<double, 2> read_length_range(const MjcfContext& context, const Attributes& attributes) {
+  const std::array<double, 2> range = attributes.numbers<2>("lengthrange", {});
+  if (range[0] >= range[1] ||
+      !context.merged(context.entries("compiler")).flag("useexisting", true)) {
+    attributes.source().refuse(
+        "finding a muscle's lengthrange; give it, or load mujoco.MjSpec.from_file(path)");
+  }
+  return range;
 }
 
 }  // namespace
@@ -148,6 +245,7 @@ void read_actuators(const MjcfContext& context, const XmlElement& root, Descript
     read_transmission(attributes, actuator);
     apply_force_law(read_force_law(attributes), actuator);
     read_ranges(context, attributes, actuator);
+    if (is_muscle(actuator)) actuator.length_range = read_length_range(context, attributes);
   }
 }
 

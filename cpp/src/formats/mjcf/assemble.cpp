@@ -1,9 +1,9 @@
-// Makes one tree in today's MJCF out of a file and those that it includes.
+// Makes one tree in today's MJCF out of a file and those that it includes or attaches.
 #include <algorithm>
 
 #include "formats/attributes.h"
 #include "formats/locating.h"
-#include "formats/mjcf/mjcf.h"
+#include "formats/mjcf/composition.h"
 #include "formats/mjcf/schema.h"
 #include "model/limits.h"
 
@@ -12,12 +12,14 @@ namespace {
 
 class Includer {
  public:
-  Includer(FileReader& reader, std::size_t elements, std::vector<std::string>& notes)
+  Includer(FileReader& reader, const Path& main, std::size_t& elements,
+           std::vector<std::string>& notes)
       : reader_(reader),
+        folder_(main.parent_path()),
         notes_(notes),
         elements_(elements),
-        bytes_(reader.files().contents.at(reader.files().main).size()),
-        open_{reader.files().main.lexically_normal()} {}
+        bytes_(reader.files().contents.at(main).size()),
+        open_{main.lexically_normal()} {}
 
   void expand(XmlElement& element, std::size_t depth) {
     element.source.check_limit(depth + open_.size() - 1, limits::kDepth, "nested elements");
@@ -37,7 +39,7 @@ class Includer {
   XmlElement include(const XmlElement& element, std::size_t depth) {
     const Source source = element.source_of("file");
     const Search search = locate_file(reader_, Attributes(element).required_text("file"),
-                                      {reader_.folder(), open_.back().parent_path()}, source);
+                                      {folder_, open_.back().parent_path()}, source);
     if (!search.found) source.fail("the file is missing; " + search.places);
     if (search.guessed) notes_.push_back(source.message(guess_note(*search.found)));
     const Path path = search.found->lexically_normal();
@@ -60,8 +62,9 @@ class Includer {
   }
 
   FileReader& reader_;
+  Path folder_;
   std::vector<std::string>& notes_;
-  std::size_t elements_;
+  std::size_t& elements_;
   std::size_t bytes_;
   std::vector<Path> open_;
   std::set<Path> included_;
@@ -113,14 +116,39 @@ void update_old_spellings(MjcfDocument& document) {
   apply_collision_option(document.root, collision);
 }
 
+// `mains` has the model's main file, after those of the models that it is attached to.
+MjcfDocument assemble(XmlElement root, const std::vector<Path>& mains, FileReader& reader,
+                      std::size_t& elements) {
+  MjcfDocument document{std::move(root)};
+  Includer(reader, mains.back(), elements, document.notes).expand(document.root, 1);
+  update_old_spellings(document);
+  check_schema(document.root);
+  const auto open_model = [&](const XmlElement& asset) {
+    const Source source = asset.source_of("file");
+    const Path beside = (reader.folder() / asset.source.file).parent_path();
+    const Search search = locate_file(reader, Attributes(asset).required_text("file"),
+                                      {mains.back().parent_path(), beside}, source);
+    if (!search.found) source.fail("the file is missing; " + search.places);
+    const Path& path = *search.found;
+    if (std::ranges::count(mains, path) > 0) source.fail("a model cannot be a part of itself");
+    source.check_limit(mains.size(), limits::kAttachDepth, "nested models");
+    std::vector<Path> inner = mains;
+    inner.push_back(path);
+    XmlElement tree =
+        parse_xml(reader.read(path, limits::kXmlBytes, source), reader.source(path), elements);
+    if (tree.name != "mujoco") source.refuse("attaching a model that is not MJCF");
+    MjcfDocument model = assemble(std::move(tree), inner, reader, elements);
+    std::ranges::move(model.notes, std::back_inserter(document.notes));
+    return std::pair{std::move(model.root), path.parent_path()};
+  };
+  compose(document.root, open_model, reader, elements, document.notes);
+  return document;
+}
+
 }  // namespace
 
 MjcfDocument assemble_mjcf(XmlElement root, FileReader& reader, std::size_t elements) {
-  MjcfDocument document{std::move(root)};
-  Includer(reader, elements, document.notes).expand(document.root, 1);
-  update_old_spellings(document);
-  check_schema(document.root);
-  return document;
+  return assemble(std::move(root), {reader.files().main}, reader, elements);
 }
 
 }  // namespace abreast

@@ -20,12 +20,35 @@ PairSpec read_pair(const Attributes& attributes) {
   return pair;
 }
 
+WaypointSpec read_waypoint(const Attributes& attributes) {
+  const std::string& tag = attributes.element().name;
+  WaypointSpec waypoint;
+  waypoint.source = attributes.source();
+  attributes.refuse_unless_zero("capstan", "capstan friction");
+  if (attributes.has("turns")) attributes.refuse("turns", "spools");
+  if (tag == "pulley") {
+    attributes.require("divisor");
+    waypoint.divisor = attributes.number("divisor", 1);
+    if (waypoint.divisor <= 0) attributes.fail("divisor", "must be positive");
+    return waypoint;
+  }
+  waypoint.object = {tag == "site" ? ObjectType::kSite : ObjectType::kGeom,
+                     attributes.required_text(tag)};
+  if (const std::string side = attributes.text("sidesite"); !side.empty())
+    waypoint.side = {ObjectType::kSite, side};
+  return waypoint;
+}
+
 TendonSpec read_tendon(const MjcfContext& context, const Attributes& attributes) {
   TendonSpec tendon;
   tendon.source = attributes.source();
   tendon.name = attributes.text("name");
   for (const XmlElement& element : attributes.element().children) {
     const Attributes term(element);
+    if (element.name != "joint") {
+      tendon.waypoints.push_back(read_waypoint(term));
+      continue;
+    }
     term.require("coef");
     tendon.joints.push_back(term.required_text("joint"));
     tendon.terms.push_back({0, term.number("coef", 0)});

@@ -16,12 +16,12 @@ void read_keyframes(const MjcfContext& context, const XmlElement& root, Descript
     key.time = attributes.number("time", 0);
     key.qpos = attributes.list("qpos");
     key.qvel = attributes.list("qvel");
+    key.act = attributes.list("act");
     key.ctrl = attributes.list("ctrl");
     key.mocap_pos = attributes.list("mpos");
     key.mocap_quat = attributes.list("mquat");
-    for (const char* state : {"act", "plastic"}) {
-      if (!attributes.list(state).empty()) attributes.fail(state, "the model has no such state");
-    }
+    if (!attributes.list("plastic").empty())
+      attributes.fail("plastic", "the model has no such state");
   }
   const std::size_t least = std::max(0, context.merged(root.all("size")).integer("nkey", 0));
   root.source.check_limit(least, limits::kKeyframes, "keyframes");

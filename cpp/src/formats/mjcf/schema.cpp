@@ -22,7 +22,7 @@ namespace {
 #define EQUALITY "name class active solimp solref "
 
 constexpr std::string_view kAny = "*";  // for what is only drawn or only stored
-constexpr std::string_view kInTree = "worldbody body frame default";
+constexpr std::string_view kInTree = "worldbody body frame replicate default";
 
 // Each field but the last is a space-separated list.
 struct Rule {
@@ -37,12 +37,17 @@ constexpr Rule kRules[] = {
      POSE "name class type size fromto contype conaffinity condim priority friction solmix solref "
           "solimp margin gap mass density shellinertia group mesh hfield fitscale material rgba "
           "castshadow fluidshape fluidcoef adhesion surfacevel user"},
-    {"worldbody body frame", "body", POSE "name childclass gravcomp mocap fuse simple sleep user"},
+    {"worldbody body frame replicate", "body",
+     POSE "name childclass gravcomp mocap fuse simple sleep user"},
     {"body frame default", "joint",
      SOFT_LIMITS "type pos axis ref springref springdamper actuatorgravcomp"},
     {"body frame", "freejoint", "name group align"},
     {"body frame", "inertial", POSE "mass diaginertia fullinertia"},
-    {"worldbody body frame", "frame", POSE "name class childclass scale scaling massscale"},
+    {"worldbody body frame replicate", "replicate", "count sep offset euler childclass"},
+    {"worldbody body frame replicate", "attach", "model body frame prefix"},
+    {"asset", "model", "name file content_type"},
+    {"worldbody body frame replicate", "frame",
+     POSE "name class childclass scale scaling massscale"},
     {kInTree, "site", POSE "name class type size fromto group material mesh rgba user"},
     {kInTree, "camera",
      POSE "name class mode target fovy ipd resolution output projection orthographic distortion "
@@ -90,6 +95,10 @@ constexpr Rule kRules[] = {
     {"contact", "exclude", "name body1 body2"},
     {"tendon", "fixed", SOFT_LIMITS "springlength"},
     {"default", "tendon", SOFT_LIMITS "springlength tensionref material rgba width"},
+    {"tendon", "spatial", SOFT_LIMITS "springlength tensionref material rgba width"},
+    {"spatial", "site", "site capstan"},
+    {"spatial", "geom", "geom sidesite capstan turns"},
+    {"spatial", "pulley", "divisor"},
     {"fixed", "joint", "joint coef"},
     {"default", "equality", "active solimp solref"},
     {"equality", "connect", EQUALITY "body1 body2 site1 site2 anchor"},
@@ -104,6 +113,11 @@ constexpr Rule kRules[] = {
     {"actuator default", "motor", ACTUATOR},
     {"actuator default", "position", ACTUATOR "kp kv dampratio inheritrange timeconst"},
     {"actuator default", "velocity damper", ACTUATOR "kv"},
+    {"actuator default", "intvelocity",
+     ACTUATOR "kp kv dampratio inheritrange actlimited actrange"},
+    {"actuator default", "cylinder", ACTUATOR "timeconst area diameter bias"},
+    {"actuator default", "muscle",
+     ACTUATOR "timeconst tausmooth range force scale lmin lmax vmax fpmax fvmax"},
     {"default", kRefusedActuatorTags, kAny},
     {"default", "flex", kAny},
 
@@ -123,11 +137,10 @@ constexpr Rule kRules[] = {
     {"sensor", "rangefinder", SENSOR "site camera data"},
 
     {"extension worldbody body frame geom mesh actuator sensor", "plugin", "", "plugins"},
-    {"worldbody body frame deformable equality", "flex flexcomp flexstrain flexvert", "", "flexes"},
-    {"worldbody body frame", "composite replicate attach", "",
+    {"worldbody body frame replicate deformable equality", "flex flexcomp flexstrain flexvert", "",
+     "flexes"},
+    {"worldbody body frame replicate", "composite", "",
      "generated bodies; have MuJoCo save the model, which writes them out"},
-    {"asset", "model", "", "attached models; have MuJoCo save the model, which writes them out"},
-    {"tendon", "spatial", "", "spatial tendons"},
     {"actuator", kRefusedActuatorTags, "", "this kind of actuator"},
     {"sensor",
      "camprojection tendonlimitpos tendonlimitvel tendonlimitfrc insidesite distance "

@@ -11,9 +11,9 @@ namespace abreast {
 // Readers may then ignore whatever they do not ask for.
 void check_schema(const XmlElement& root);
 
-constexpr std::string_view kActuatorTags = "general motor position velocity damper";
-constexpr std::string_view kRefusedActuatorTags =
-    "intvelocity orientation pid cylinder muscle adhesion dcmotor";
+constexpr std::string_view kActuatorTags =
+    "general motor position velocity damper intvelocity cylinder muscle";
+constexpr std::string_view kRefusedActuatorTags = "orientation pid adhesion dcmotor";
 
 // In the order of SensorType.
 constexpr std::string_view kSensorTags =

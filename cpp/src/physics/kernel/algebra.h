@@ -49,6 +49,11 @@ ABREAST_INLINE void store(Real* values, const Vec3& v) {
   values[1] = v.y;
   values[2] = v.z;
 }
+inline void set_lane(Vec3& vector, int lane, const double* values) {
+  vector.x.lanes[lane] = values[0];
+  vector.y.lanes[lane] = values[1];
+  vector.z.lanes[lane] = values[2];
+}
 
 // A scaled vector that is not rounded yet, as Product is for numbers.
 struct Scaled {

@@ -64,6 +64,50 @@ inline void push_body(Workspace& w, int index, const Vec3& point, const Wrench& 
   body.external = body.external + carry_back(wrench, point - body.center);
 }
 
+// All that pushes along a tendon: its spring and damper, its actuators, and its constraints.
+inline Real tendon_force(const Workspace& w, int index) {
+  const Plan& plan = *w.plan;
+  Real force = passive_tendon_force(w, index);
+  for (int i = 0; i < plan.nu; ++i) {
+    if (plan.actuators[i].tendon == index)
+      force += w.actuator_force[i] * plan.actuators[i].sum.gear;
+  }
+  const auto add_rows = [&](const auto& constraint) {
+    if (constraint.carrier != Carrier::kTendon || constraint.index != index) return;
+    for (int i = 0; i < w.coupling_row_count; ++i) {
+      if (w.coupling_rows[i].memory == constraint.memory)
+        force += w.coupling_rows[i].trial.force[0];
+    }
+  };
+  for (const PlanLimit& limit : plan.limits) add_rows(limit);
+  for (const PlanFriction& friction : plan.frictions) add_rows(friction);
+  const int measured = plan.tendons[index].sum.measured;
+  const Row* row = w.coupling_rows;
+  for (const PlanEquality& equality : plan.equalities) {
+    if (equality.sum[0].measured == measured) force += row->trial.force[0];
+    if (equality.sum[1].measured == measured)
+      force -= row->trial.force[0] * follow_polynomial(w, equality).slope;
+    row += equality.type == EqualityType::kWeld ? 6 : is_tie(equality) ? 3 : 1;
+  }
+  return force;
+}
+
+// A spatial tendon acts on the bodies along its path, and not through their joints.
+inline void push_along_tendons(Workspace& w) {
+  const Plan& plan = *w.plan;
+  // The tendons' measures come first, in their order.
+  const PlanMeasure* measure = plan.measures.begin();
+  for (int i = 0; i < plan.tendons.size; ++i) {
+    if (plan.tendons[i].sum.measured < 0) continue;
+    const Real force = tendon_force(w, i);
+    follow_path(w, measure++->path,
+                [&](const Waypoint& from, const Waypoint& to, const Vec3& unit) {
+                  push_body(w, to.body, to.point, {{}, unit * force});
+                  push_body(w, from.body, from.point, {{}, unit * -force});
+                });
+  }
+}
+
 // After place_bodies and unpack_contact_forces.
 inline void sum_external_wrenches(Workspace& w) {
   const Plan& plan = *w.plan;
@@ -91,6 +135,7 @@ inline void sum_external_wrenches(Workspace& w) {
     push_body(w, equality.body[0], tie.point[0], wrench);
     push_body(w, equality.body[1], tie.point[1], -wrench);
   }
+  push_along_tendons(w);
 }
 
 // The wrench that a body gets from its parent, about `point`.

@@ -17,12 +17,6 @@ inline GeomFrame frame_in_lane(const Vec3& center, const Mat3& axes,
           {at(shape.size[0]), at(shape.size[1]), at(shape.size[2])}};
 }
 
-inline void set_lane(Vec3& vector, int lane, const double* values) {
-  vector.x.lanes[lane] = values[0];
-  vector.y.lanes[lane] = values[1];
-  vector.z.lanes[lane] = values[2];
-}
-
 inline void collide_lane_by_lane(const GeomPair& e, Mask near, const Mat3& axes1,
                                  const Mat3& axes2) {
   struct Found {

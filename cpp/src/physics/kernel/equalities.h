@@ -14,22 +14,33 @@ inline Real* add_equality_row(Workspace& w, const PlanSoftness& law, const Respo
   return jacobian_row(w, row.index);
 }
 
-// The first sum follows a polynomial of the second, which may have no terms.
-inline void add_polynomial_equality(Workspace& w, const PlanEquality& equality) {
-  const EqualityParameters<Real>& numbers = w.parameters.equalities[equality.index];
-  const Real x = length_of(w, equality.sum[1]) - numbers.rest[1];
+// An equality's polynomial of its second sum, which may have no terms.
+struct Polynomial {
+  Real value, slope;
+};
+
+inline Polynomial follow_polynomial(const Workspace& w, const PlanEquality& equality) {
+  const Real x = length_of(w, equality.sum[1]) - w.parameters.equalities[equality.index].rest[1];
   Real value = equality.polynomial[4];
   Real slope = 0;
   for (int power = 3; power >= 0; --power) {
     slope = slope * x + value;
     value = value * x + equality.polynomial[power];
   }
+  return {value, slope};
+}
+
+// The first sum follows that polynomial.
+inline void add_polynomial_equality(Workspace& w, const PlanEquality& equality) {
+  const EqualityParameters<Real>& numbers = w.parameters.equalities[equality.index];
+  const auto [value, slope] = follow_polynomial(w, equality);
   const Real error = length_of(w, equality.sum[0]) - numbers.rest[0] - value;
-  const Real velocity = rate_of(equality.sum[0], w.qvel) - slope * rate_of(equality.sum[1], w.qvel);
+  const Real velocity =
+      rate_of(w, equality.sum[0], w.qvel) - slope * rate_of(w, equality.sum[1], w.qvel);
   const Response response = respond(equality.softness, abs(error), numbers.invweight);
   Real* jacobian = add_equality_row(w, equality.softness, response, error, velocity, 0);
-  spread(equality.sum[0], 1, jacobian);
-  spread(equality.sum[1], -slope, jacobian);
+  spread(w, equality.sum[0], 1, jacobian);
+  spread(w, equality.sum[1], -slope, jacobian);
 }
 
 // A connect or a weld: its rows, each a wrench on the first frame and its opposite on the second.

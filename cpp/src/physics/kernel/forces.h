@@ -1,23 +1,32 @@
 // Every force but the constraints': springs, dampers, actuators, fluid and what the user applies.
 #pragma once
 
-#include "physics/kernel/kinematics.h"
+#include "physics/kernel/actuators.h"
 
 namespace ABREAST_LANES {
 
-ABREAST_INLINE Real length_of(const Workspace& w, const PlanSum& sum) {
-  Real length = 0;
-  for (const PlanTerm& term : sum.terms) length += w.qpos[term.qpos] * term.coefficient;
-  return length;
+// A cable's tension, and its slope against velocity. The damper's part fades out as it nears the
+// spring's pull, or twice that, so the cable never pushes and never jerks as it goes taut.
+struct Tension {
+  Real force, damping;
+};
+
+inline Tension cable_tension(const PlanTendon& cable, Real length, Real velocity) {
+  const Real spring = max((length - cable.spring_high) * cable.stiffness, 0);
+  const Real damper = velocity * cable.damping;
+  const Real most = select(damper > 0, spring + spring, spring);
+  const Real fade = select(spring > 0, most / sqrt(square(most) + square(damper)), 0);
+  return {spring + damper * fade, fade * fade * fade * cable.damping};
 }
-// The rate of the sum, for joint velocities or accelerations.
-ABREAST_INLINE Real rate_of(const PlanSum& sum, const Real* joint_rates) {
-  Real rate = 0;
-  for (const PlanTerm& term : sum.terms) rate += joint_rates[term.dof] * term.coefficient;
-  return rate;
-}
-ABREAST_INLINE void spread(const PlanSum& sum, Real force, Real* qfrc) {
-  for (const PlanTerm& term : sum.terms) qfrc[term.dof] += force * term.coefficient;
+
+// Of its spring and its damper.
+ABREAST_INLINE Real passive_tendon_force(const Workspace& w, int index) {
+  const PlanTendon& tendon = w.plan->tendons[index];
+  const Real length = w.tendon_length[index];
+  const Real velocity = w.tendon_velocity[index];
+  if (tendon.cable) return -cable_tension(tendon, length, velocity).force;
+  const Real slack = clamp(length, tendon.spring_low, tendon.spring_high) - length;
+  return slack * tendon.stiffness - velocity * tendon.damping;
 }
 
 inline void add_springs_and_dampers(Workspace& w) {
@@ -39,29 +48,9 @@ inline void add_springs_and_dampers(Workspace& w) {
   }
   for (int i = 0; i < plan.tendons.size; ++i) {
     const PlanTendon& tendon = plan.tendons[i];
-    const Real length = w.tendon_length[i] = length_of(w, tendon.sum);
-    const Real velocity = w.tendon_velocity[i] = rate_of(tendon.sum, w.qvel);
-    const Real slack = clamp(length, tendon.spring_low, tendon.spring_high) - length;
-    spread(tendon.sum, slack * tendon.stiffness - velocity * tendon.damping, w.qfrc_smooth);
-  }
-}
-
-// Scales down the actuators of a tendon whose total force is beyond its range.
-inline void limit_tendon_drives(Workspace& w) {
-  const Plan& plan = *w.plan;
-  fill(w.tendon_drive, plan.tendons.size, 0);
-  for (int i = 0; i < plan.nu; ++i) {
-    if (const int tendon = plan.actuators[i].tendon; tendon >= 0) {
-      w.tendon_drive[tendon] += w.actuator_force[i];
-    }
-  }
-  for (int i = 0; i < plan.nu; ++i) {
-    const int tendon = plan.actuators[i].tendon;
-    if (tendon < 0 || !plan.tendons[tendon].actuator_force.limited) continue;
-    const PlanRange& range = plan.tendons[tendon].actuator_force;
-    const Real total = w.tendon_drive[tendon];
-    const Real scale = select(abs(total) > 0, clamp(total, range.low, range.high) / total, 1);
-    w.actuator_force[i] = w.actuator_force[i] * scale;
+    w.tendon_length[i] = length_of(w, tendon.sum);
+    w.tendon_velocity[i] = rate_of(w, tendon.sum, w.qvel);
+    spread(w, tendon.sum, passive_tendon_force(w, i), w.qfrc_smooth);
   }
 }
 
@@ -73,39 +62,6 @@ inline void compensate_gravity(Workspace& w) {
     if (body.gravcomp.wide == 0) continue;
     const Vec3 lift = vec3(w.parameters.gravity) * -(w.parameters.bodies[i].mass * body.gravcomp);
     add_joint_forces(w, body.frame.link, center_of_mass(w, i), {{}, lift}, w.qfrc_gravcomp);
-  }
-}
-
-// Sets qfrc_actuator, and takes out of qfrc_gravcomp what the actuators supply.
-inline void actuate(Workspace& w) {
-  const Plan& plan = *w.plan;
-  for (int i = 0; i < plan.nu; ++i) {
-    const PlanSum& sum = plan.actuators[i].sum;
-    const ActuatorParameters<Real>& law = w.parameters.actuators[i];
-    Real length = 0;
-    Real velocity = 0;
-    for (const PlanTerm& term : sum.terms) {
-      length += w.qpos[term.qpos] * term.coefficient;
-      velocity += w.qvel[term.dof] * term.coefficient;
-    }
-    const Real gain = law.gain[0] + law.gain[1] * length + law.gain[2] * velocity;
-    w.actuator_force[i] =
-        law.bias[0] + gain * w.ctrl[i] + law.bias[1] * length + law.bias[2] * velocity;
-  }
-  if (plan.limits_tendon_drives) limit_tendon_drives(w);
-  fill(w.qfrc_actuator, plan.nv, 0);
-  for (int i = 0; i < plan.nu; ++i) {
-    const ActuatorParameters<Real>& law = w.parameters.actuators[i];
-    w.actuator_force[i] = clamp(w.actuator_force[i], law.low, law.high);
-    spread(plan.actuators[i].sum, w.actuator_force[i], w.qfrc_actuator);
-  }
-  for (const PlanJointDrive& drive : plan.drives) {
-    Real& force = w.qfrc_actuator[drive.dof];
-    if (drive.gravcomp) {
-      force += w.qfrc_gravcomp[drive.dof];
-      w.qfrc_gravcomp[drive.dof] = 0;
-    }
-    if (drive.force.limited) force = clamp(force, drive.force.low, drive.force.high);
   }
 }
 
@@ -164,6 +120,7 @@ inline void add_applied_wrenches(Workspace& w) {
 // Sets qfrc_smooth, and adds to the links' loads.
 inline void compute_forces(Workspace& w) {
   const Plan& plan = *w.plan;
+  measure_transmissions(w);
   if (plan.gravcomp) compensate_gravity(w);
   if (!w.motors_only || !w.actuated) actuate(w);
   w.actuated = true;

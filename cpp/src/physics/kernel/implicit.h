@@ -13,12 +13,23 @@ inline void add_damper(Workspace& w, const PlanSum& sum, Real damping) {
   if (!sum.one_branch || !any(abs(damping) > 0)) return;
   Real weight = damping * w.plan->timestep;
   if (sum.terms.size == 1) {
-    w.diagonal[sum.terms[0].dof] += weight * square(sum.terms[0].coefficient);
+    for_each_moment(w, sum,
+                    [&](int dof, Real moment) { w.diagonal[dof] += weight * square(moment); });
   } else {
     weight = max(weight, 0);
-    spread(sum, sqrt(weight), open_update(w));
+    spread(w, sum, sqrt(weight), open_update(w));
   }
-  spread(sum, -(weight * rate_of(sum, w.mean_qacc)), w.joint_force);
+  spread(w, sum, -(weight * rate_of(w, sum, w.mean_qacc)), w.joint_force);
+}
+
+inline void add_tendon_dampers(Workspace& w) {
+  for (int i = 0; i < w.plan->tendons.size; ++i) {
+    const PlanTendon& tendon = w.plan->tendons[i];
+    add_damper(w, tendon.sum,
+               tendon.cable
+                   ? cable_tension(tendon, w.tendon_length[i], w.tendon_velocity[i]).damping
+                   : Real(tendon.damping));
+  }
 }
 
 ABREAST_INLINE Mask at_either_end(Real value, Real low, Real high) {
@@ -46,7 +57,13 @@ inline void add_actuator_dampers(Workspace& w) {
     Mask has_free_joint{};
     for (const PlanTerm& term : actuator.sum.terms) has_free_joint |= free_joint[term.dof] > 0;
     saturated |= ~has_free_joint;
-    add_damper(w, actuator.sum, select(saturated, 0, -(law.bias[2] + law.gain[2] * w.ctrl[i])));
+    Real damping = -(law.bias[2] + law.gain[2] * w.inputs[i]);
+    if (actuator.muscle >= 0) {
+      damping += w.inputs[i] * muscle_damping(w.parameters.muscles[actuator.muscle].gain,
+                                              length_of(w, actuator.sum),
+                                              rate_of(w, actuator.sum, w.qvel));
+    }
+    add_damper(w, actuator.sum, select(saturated, 0, damping));
   }
 }
 
@@ -146,7 +163,7 @@ inline void damp_implicitly(Workspace& w) {
   }
   if (!fast && !any(damped)) return;
   if (fast) {
-    for (const PlanTendon& tendon : plan.tendons) add_damper(w, tendon.sum, tendon.damping);
+    add_tendon_dampers(w);
     add_actuator_dampers(w);
     if (plan.fluid) add_fluid_dampers(w);
   }

@@ -61,6 +61,7 @@ inline void step_euler(Workspace& w, const Readouts* readouts) {
   evaluate(w, readouts);
   for (int i = 0; i < plan.nv; ++i) w.mean_qacc[i] = w.qacc[i];
   if (plan.implicit_damping) damp_implicitly(w);
+  advance_activations(w, w.act, w.act_rate);
   advance_velocities(w);
   advance_positions(w, w.wide_qpos, w.qvel, plan.timestep.wide);
 }
@@ -83,6 +84,7 @@ inline Vec3 turn_rate(const Vec3& turn, const Vec3& spin) {
 inline void enter_stage(Workspace& w, double duration) {
   const Plan& plan = *w.plan;
   advance_positions(w, w.start_qpos, w.stage_rate, duration);
+  for (int i = 0; i < plan.na; ++i) w.act[i] = w.start_act[i] + w.act_rate[i] * duration;
   for (int i = 0; i < plan.nv; ++i) {
     w.qvel[i] = w.start_qvel[i] + w.qacc[i] * duration;
     if (plan.links[i].kind < LinkKind::kBall) w.stage_rate[i] = w.qvel[i];
@@ -101,13 +103,17 @@ inline void step_rk4(Workspace& w, const Readouts* readouts) {
     w.start_qvel[i] = w.stage_rate[i] = w.qvel[i];
     w.mean_rate[i] = w.mean_qacc[i] = 0;
   }
+  for (int i = 0; i < plan.na; ++i) w.start_act[i] = w.act[i];
+  fill(w.mean_act_rate, plan.na, 0);
   for (int stage = 0; stage < 4; ++stage) {
     if (stage > 0) enter_stage(w, stage == 3 ? h : h / 2);
     evaluate(w, stage == 3 ? readouts : nullptr);
     const Real share = stage == 0 || stage == 3 ? 1.0 / 6 : 1.0 / 3;
     add_scaled(w.mean_rate, w.stage_rate, share, plan.nv);
     add_scaled(w.mean_qacc, w.qacc, share, plan.nv);
+    add_scaled(w.mean_act_rate, w.act_rate, share, plan.na);
   }
+  advance_activations(w, w.start_act, w.mean_act_rate);
   advance_velocities(w);
   advance_positions(w, w.start_qpos, w.mean_rate, h);
 }
@@ -119,6 +125,7 @@ inline void flag_divergence(Workspace& w) {
   for (int i = 0; i < w.plan->nv; ++i) {
     sane &= (abs(w.qvel[i]) <= kLargestSound) & (abs(w.mean_qacc[i]) <= kLargestSound);
   }
+  for (int i = 0; i < w.plan->na; ++i) sane &= abs(w.act[i]) <= kLargestSound;
   flag(w, ~sane, kDiverged);
 }
 

@@ -61,7 +61,7 @@ ABREAST_INLINE Row& open_row(Workspace& w, Carrier carrier, int index, Mask pres
   }
   Row& row = open_coupling_row(w, present);
   if (carrier == Carrier::kTendon) {
-    spread(w.plan->tendons[index].sum, 1, jacobian_row(w, row.index));
+    spread(w, w.plan->tendons[index].sum, 1, jacobian_row(w, row.index));
   }
   return row;
 }

@@ -97,7 +97,7 @@ inline Real sense_scalar(Workspace& w, const PlanSensor& sensor) {
     case SensorType::kActuatorPos:
       return length_of(w, plan.actuators[index].sum);
     case SensorType::kActuatorVel:
-      return plan.actuation ? rate_of(plan.actuators[index].sum, w.qvel) : 0;
+      return plan.actuation ? rate_of(w, plan.actuators[index].sum, w.qvel) : 0;
     case SensorType::kActuatorFrc:
       return w.actuator_force[index];
     case SensorType::kJointActuatorFrc:

@@ -46,6 +46,7 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
   gather(&w.time, batch.time, 1, block);
   gather(w.wide_qpos, batch.qpos, plan.nq, block);
   gather(w.wide_qvel, batch.qvel, plan.nv, block);
+  if (plan.na > 0) gather(w.act, batch.act, plan.na, block);
   gather(w.ctrl, batch.ctrl, plan.nu, block);
   gather(w.memory, batch.warm_start, plan.memory_size, block,
          plan.memory_size - plan.memory_in_use);
@@ -78,7 +79,7 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
     const PlanRange& range = plan.actuators[i].ctrl;
     if (range.limited) w.ctrl[i] = clamp(w.ctrl[i], range.low, range.high);
   }
-  w.motors_only = !plan.gravcomp && !any(feedback > 0);
+  w.motors_only = plan.plain_actuators && !plan.gravcomp && !any(feedback > 0);
   w.actuated = false;
   w.faults = Int{};
   w.too_stiff = Mask{};
@@ -107,6 +108,7 @@ inline Undone store_block(Workspace& w, const BatchArrays& batch, Block block) {
     batch.time[env] = w.time.lanes[lane];
     scatter_lane(w.wide_qpos, lane, batch.qpos + env * plan.nq, plan.nq);
     scatter_lane(w.wide_qvel, lane, batch.qvel + env * plan.nv, plan.nv);
+    if (plan.na > 0) scatter_lane(w.act, lane, batch.act + env * plan.na, plan.na);
     scatter_lane(w.memory, lane, batch.warm_start + env * plan.memory_size, plan.memory_in_use);
   }
   return undone;

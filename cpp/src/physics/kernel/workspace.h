@@ -129,6 +129,7 @@ struct Workspace {
   Wide* wide_qvel;
   Real* qpos;
   Real* qvel;
+  Real* act;
   Real* ctrl;
   Real* qfrc_applied;
   Real* xfrc_applied;
@@ -152,6 +153,9 @@ struct Workspace {
   GeomState* geoms;
 
   // Forces other than constraints.
+  Real* measures;  // see PlanSum
+  Real* act_rate;
+  Real* inputs;  // of the actuators: an activation, or else ctrl
   Real* tendon_length;
   Real* tendon_velocity;
   Real* tendon_drive;  // the total force of a tendon's actuators, before its limit
@@ -212,6 +216,8 @@ struct Workspace {
   // Integration and readouts.
   Wide* start_qpos;
   Real* start_qvel;
+  Real* start_act;
+  Real* mean_act_rate;
   Real* stage_rate;
   Real* mean_rate;
   Real* mean_qacc;
@@ -263,6 +269,11 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
                             &w.mean_qacc,   &w.settled_qacc};
   for (Real** array : per_dof) arena.take(*array, nv);
   arena.take(w.ctrl, plan.nu);
+  Real** const per_activation[] = {&w.act, &w.act_rate, &w.start_act, &w.mean_act_rate};
+  for (Real** array : per_activation) arena.take(*array, plan.na);
+  w.inputs = w.ctrl;
+  if (plan.na > 0) arena.take(w.inputs, plan.nu);
+  arena.take(w.measures, plan.measure_size);
   arena.take(w.actuator_force, plan.nu);
   arena.take(w.xfrc_applied, 6 * plan.bodies.size);
   arena.take(w.mocap_pos, 3 * plan.nmocap);

@@ -63,6 +63,24 @@ DragParameters<double> fold_drag(const Body& body, const Options& options) {
   return drag;
 }
 
+// The muscle's `range` of fibre lengths spans the actuator's range of lengths.
+MuscleCurve<double> fold_muscle(const Actuator& actuator,
+                                const std::optional<MuscleNumbers>& numbers) {
+  constexpr double kTiny = 1e-15;
+  if (!numbers) return {};
+  const auto [low, high, force, scale, lmin, lmax, vmax, fpmax, fvmax] = *numbers;
+  const auto [least, most] = actuator.length_range;
+  const double optimal = std::max(kTiny, (most - least) / std::max(kTiny, high - low));
+  return {force < 0 ? scale / std::max(kTiny, actuator.acc0) : force,
+          low - least / optimal,
+          1 / optimal,
+          1 / std::max(kTiny, optimal * vmax),
+          lmin,
+          lmax,
+          fpmax,
+          fvmax};
+}
+
 EqualityParameters<double> fold_equality(const ModelData& model, const Equality& equality) {
   EqualityParameters<double> folded{};
   for (int side = 0; side < 2; ++side) {
@@ -128,6 +146,7 @@ ParameterLayout lay_out_parameters(const ModelData& model, const Plan& plan) {
       section(model.geoms.size() + explicit_pair_count(model), sizeof(FrictionParameters<double>));
   layout.tendons = section(model.tendons.size(), sizeof(double));
   layout.equalities = section(model.equalities.size(), sizeof(EqualityParameters<double>));
+  layout.muscles = section(plan.muscles, sizeof(MuscleParameters<double>));
   layout.geoms = section(model.geoms.size(), sizeof(GeomParameters<double>));
   layout.link_shifts = section(plan.nv, sizeof(LinkShift<double>));
   layout.body_shifts = section(model.bodies.size(), sizeof(FrameShift<double>));
@@ -148,6 +167,10 @@ void fold_parameters(const ModelData& model, const Plan& plan, double* numbers) 
                         actuator.force_range.low,
                         actuator.force_range.high};
     if (!plan.actuators[i].enabled) out.actuators[i] = {};
+    if (const int muscle = plan.actuators[i].muscle; muscle >= 0) {
+      out.muscles[muscle] = {fold_muscle(actuator, actuator.muscle_gain),
+                             fold_muscle(actuator, actuator.muscle_bias)};
+    }
   }
   FrictionParameters<double>* friction = out.frictions;
   for (const Geom& geom : model.geoms) {

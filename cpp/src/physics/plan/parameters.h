@@ -31,6 +31,17 @@ struct ActuatorParameters {
   T gain[3], bias[3], low, high;
 };
 
+// A muscle's fibres have the length offset + per_optimal_length * (the actuator's length).
+template <class T>
+struct MuscleCurve {
+  T peak, offset, per_optimal_length, per_top_speed, shortest, longest, most_passive, most_active;
+};
+
+template <class T>
+struct MuscleParameters {
+  MuscleCurve<T> gain, bias;  // with no peak where the actuator has an affine one instead
+};
+
 // Two sliding coefficients, one spinning and two rolling: of each geom, then of each explicit pair.
 template <class T>
 struct FrictionParameters {
@@ -79,6 +90,7 @@ struct Parameters {
   FrictionParameters<T>* frictions;
   T* tendon_invweights;
   EqualityParameters<T>* equalities;
+  MuscleParameters<T>* muscles;
   GeomParameters<T>* geoms;  // of all the model's geoms
   LinkShift<T>* link_shifts;
   FrameShift<T>* body_shifts;
@@ -95,6 +107,7 @@ Parameters<T> view_parameters(const ParameterLayout& at, T* numbers) {
           reinterpret_cast<FrictionParameters<T>*>(numbers + at.frictions),
           numbers + at.tendons,
           reinterpret_cast<EqualityParameters<T>*>(numbers + at.equalities),
+          reinterpret_cast<MuscleParameters<T>*>(numbers + at.muscles),
           reinterpret_cast<GeomParameters<T>*>(numbers + at.geoms),
           reinterpret_cast<LinkShift<T>*>(numbers + at.link_shifts),
           reinterpret_cast<FrameShift<T>*>(numbers + at.body_shifts),

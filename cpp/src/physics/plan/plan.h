@@ -103,6 +103,26 @@ struct PlanTerm {
 struct PlanSum {
   Table<PlanTerm> terms;
   bool one_branch = true;  // its joints lie on one path from the world
+  // If the coefficients change with the pose, the workspace's `measures` has the length here and
+  // then a coefficient for each term. All are then multiplied by `gear`.
+  int measured = -1;
+  Constant gear;
+};
+
+// See TendonStretch.
+struct PlanStretch {
+  int from = 0, to = 0, geom = -1, side = -1;
+  GeomType type = GeomType::kSphere;
+  Constant share;
+};
+
+// How to find a measured sum: along a spatial tendon's path, or at an actuator's site.
+struct PlanMeasure {
+  PlanSum sum;
+  Table<PlanStretch> path;
+  int site = -1, reference_site = -1;
+  bool turns = false;  // its length includes the turn between the two sites
+  Constant gear[6];
 };
 
 struct PlanBall {
@@ -115,6 +135,7 @@ struct PlanTendon {
   PlanSum sum;
   Constant stiffness, damping;
   Constant spring_low, spring_high;
+  bool cable = false;  // it only pulls, and only while stretched
   PlanRange actuator_force;
 };
 
@@ -122,7 +143,20 @@ struct PlanActuator {
   PlanSum sum;
   int tendon = -1;
   bool enabled = true;
+  int muscle = -1;  // its place among the muscles' parameters
+  Constant period;  // of a servo's length, if that is an angle which comes round again; else 0
   PlanRange ctrl;
+};
+
+// The state of an actuator that has dynamics.
+struct PlanActivation {
+  int actuator = 0;
+  Dynamics dynamics = Dynamics::kFilter;
+  bool early = false;
+  Constant time_constant;
+  Constant fall_time, smoothing;  // of a muscle
+  Constant step;                  // times the rate, this is the change over a time step
+  PlanRange range;
 };
 
 // What acts on the actuators' total force at one degree of freedom.
@@ -231,12 +265,13 @@ struct PlanSensor {
 // Where each section of the parameters starts, and their total, counted in numbers.
 struct ParameterLayout {
   int links = 0, bodies = 0, drags = 0, actuators = 0, frictions = 0, tendons = 0, equalities = 0;
+  int muscles = 0;
   int geoms = 0, link_shifts = 0, body_shifts = 0, tie_shifts = 0;
   int size = 0;
 };
 
 struct Plan {
-  int nq = 0, nv = 0, nu = 0, nmocap = 0, nsensordata = 0;
+  int nq = 0, nv = 0, nu = 0, na = 0, nmocap = 0, nsensordata = 0;
   int world = 0;        // the world's link, which is also nv
   int origin_link = 0;  // all positions are measured from this link's anchor
   int forks = 0;
@@ -249,6 +284,8 @@ struct Plan {
   int widest_contact = 0;  // the most degrees of freedom that a slot of contacts can couple
   // An environment with more coupling rows than these, in all or of contacts, is crowded.
   int few_rows = 0, few_contact_rows = 0;
+  int measure_size = 0;  // numbers that the measured sums take
+  int muscles = 0;
   int memory_size = 0;     // words of warm start
   int contact_memory = 0;  // those of them that the groups have, in one run
   // Every joint has dry friction on its list, since a parameter may give it some. Those that the
@@ -264,8 +301,9 @@ struct Plan {
   bool fluid = false;
   bool gravcomp = false;
   bool limits_tendon_drives = false;
-  bool too_stiff = false;  // most pairs' contacts are beyond float32, however shallow
-  bool shifted = false;    // body_pos or qpos0 differs between environments
+  bool plain_actuators = true;  // none has dynamics, a muscle's curves or a measured sum
+  bool too_stiff = false;       // most pairs' contacts are beyond float32, however shallow
+  bool shifted = false;         // body_pos or qpos0 differs between environments
   Constant timestep, inverse_impratio;
   Constant skin;  // pairs further apart than this are left alone until the geoms have moved
   Constant wind[3], magnetic[3];
@@ -279,6 +317,8 @@ struct Plan {
   Table<PlanFrame> geom_frames;  // of all the model's geoms
   Table<PlanTendon> tendons;
   Table<PlanActuator> actuators;
+  Table<PlanActivation> activations;
+  Table<PlanMeasure> measures;
   Table<PlanJointDrive> drives;
   Table<PlanLimit> limits;
   Table<PlanFriction> frictions;

@@ -14,6 +14,7 @@ Planner::Planner(const ModelData& model)
   plan_.nq = model.nq;
   plan_.nv = plan_.world = static_cast<int>(model.dofs.size());
   plan_.nu = static_cast<int>(model.actuators.size());
+  plan_.na = model.na;
   plan_.nmocap = model.nmocap;
   plan_.nsensordata = model.nsensordata;
   plan_.integrator = options.integrator;
@@ -53,6 +54,8 @@ Planner::Planner(const ModelData& model)
   plan_.geom_frames = table_of(geom_frames_);
   plan_.tendons = table_of(tendons_);
   plan_.actuators = table_of(actuators_);
+  plan_.activations = table_of(activations_);
+  plan_.measures = table_of(measures_);
   plan_.drives = table_of(drives_);
   plan_.limits = table_of(limits_);
   plan_.frictions = table_of(frictions_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -41,6 +42,12 @@ class Planner {
   // In forces.cpp.
   PlanSum sum_of(std::vector<PlanTerm> terms);
   PlanSum joint_sum(int joint);
+  void add_joints_between(int body1, int body2, std::set<int>& dofs) const;
+  PlanSum measured_sum(const std::set<int>& dofs, PlanMeasure measure);
+  PlanSum path_sum(const Tendon& tendon);
+  PlanSum site_sum(const Actuator& actuator);
+  PlanSum transmission(const Actuator& actuator);
+  void plan_activation(int index);
   void plan_tendons();
   void plan_actuators();
 
@@ -79,6 +86,9 @@ class Planner {
   std::deque<std::vector<PlanTerm>> terms_;
   std::vector<PlanTendon> tendons_;
   std::vector<PlanActuator> actuators_;
+  std::vector<PlanActivation> activations_;
+  std::deque<std::vector<PlanStretch>> paths_;
+  std::vector<PlanMeasure> measures_;
   std::vector<PlanJointDrive> drives_;
   std::vector<PlanLimit> limits_;
   std::vector<PlanFriction> frictions_;
