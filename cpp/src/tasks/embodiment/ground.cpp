@@ -51,6 +51,18 @@ double top_of_box(const Pose& pose, const Vector3& size, double x, double y) {
   return enter <= leave ? leave : kNone;
 }
 
+// Half the sides of an upright box around it, a little too large so that rounding loses no edge.
+Vector3 bounds_of_box(const Pose& pose, const Vector3& size) {
+  Vector3 bounds{1e-6, 1e-6, 1e-6};
+  for (int side = 0; side < 3; ++side) {
+    Vector3 edge{};
+    edge[side] = size[side];
+    edge = rotate(pose.rotation, edge);
+    for (int axis = 0; axis < 3; ++axis) bounds[axis] += std::abs(edge[axis]);
+  }
+  return bounds;
+}
+
 }  // namespace
 
 Ground::Ground(const ModelData& model) : floor_(-kNone) {
@@ -62,7 +74,8 @@ Ground::Ground(const ModelData& model) : floor_(-kNone) {
     if (model.bodies[geom.body].weld != 0) continue;
     const Pose pose = poses[geom.body] * geom.pose;
     const double upright = rotate(pose.rotation, {0, 0, 1})[2];
-    if (geom.type == GeomType::kBox) boxes_.push_back({pose, geom.size, nullptr});
+    if (geom.type == GeomType::kBox)
+      boxes_.push_back({pose, geom.size, nullptr, bounds_of_box(pose, geom.size)});
     if (geom.type == GeomType::kPlane && upright > 0.1) {
       slopes_.push_back({pose, {}, nullptr});
       endless_ = true;
@@ -88,7 +101,11 @@ double Ground::search(double x, double y) const {
     const double height = height_in(*solid.field, local_point(solid.pose, x, y));
     top = std::max(top, solid.pose.position[2] + height);
   }
-  for (const Solid& box : boxes_) top = std::max(top, top_of_box(box.pose, box.size, x, y));
+  for (const Solid& box : boxes_) {
+    const Vector3& centre = box.pose.position;
+    if (std::abs(x - centre[0]) <= box.bounds[0] && std::abs(y - centre[1]) <= box.bounds[1])
+      top = std::max(top, top_of_box(box.pose, box.size, x, y));
+  }
   return top > kNone ? top : floor_;
 }
 

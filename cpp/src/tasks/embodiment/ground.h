@@ -21,6 +21,7 @@ class Ground {
     Pose pose;
     Vector3 size;
     const HeightField* field;
+    Vector3 bounds{};  // of a box
   };
 
   double search(double x, double y) const;
