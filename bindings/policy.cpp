@@ -118,8 +118,11 @@ void bind_settings(py::module_& module) {
       .def_readwrite("action_repeat", &Settings::action_repeat)
       .def_readwrite("python_stages", &Settings::python_stages)
       .def_readwrite("training", &Settings::training)
-      .def_property_readonly("has_program",
-                             [](const Settings& self) { return self.program.has_value(); })
+      .def_property_readonly("observe",
+                             [](const Settings& self) {
+                               return self.program ? std::optional(self.program->observe)
+                                                   : std::nullopt;
+                             })
       .def_property(
           "control",
           [](const Settings& self) {

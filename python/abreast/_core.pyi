@@ -402,7 +402,6 @@ class Environment:
     def restore(self, snapshot: bytes, /) -> None: ...
 
 def builtin_terms() -> list[BuiltinTerm]: ...
-
 def observation_program(policy: Policy, inputs: Sequence[str], /) -> Program: ...
 
 class Controller:
@@ -436,7 +435,7 @@ class PolicySettings:
     action_repeat: int
     control: str | None
     @property
-    def has_program(self) -> bool: ...
+    def observe(self) -> Program | None: ...
     python_stages: list[str]
     training: str
 

@@ -7,8 +7,11 @@ fair test.
 from __future__ import annotations
 
 import json
+import zlib
 from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from abreast import _core
 from abreast._policies import settings
@@ -98,6 +101,8 @@ def _of_settings(fixed: _core.PolicySettings, layout: Layout) -> Meaning:
         meaning["action_repeat"] = fixed.action_repeat
     if fixed.control:
         meaning.update(_of_control(json.loads(fixed.control)))
+    if fixed.observe is not None:
+        meaning.update(_of_formulas(fixed.observe))
     if fixed.period:
         meaning["period"] = f"{fixed.period:.6g} s"
     return meaning
@@ -111,6 +116,24 @@ def _of_control(control: dict[str, Any]) -> Meaning:
     ):
         texts += [f"{item['name']}.{key} = {item[key]:.6g}" for item in items for key in keys]
     return {"setting": texts, **_read_by({term["name"] for term in control["terms"]}, control)}
+
+
+def _of_formulas(observe: _core.Program) -> Meaning:
+    """A digest of what each term gives on fixed inputs, so that a term may be reworded."""
+    samples, ports, flags = 64, observe.inputs(), {"first": 0.0, "deciding": 1.0}
+    inputs = [
+        np.full((samples, size), flags[port])
+        if port in flags
+        else np.random.RandomState(zlib.crc32(port.encode())).uniform(-2, 2, (samples, size))
+        for port, size in ports.items()
+    ]
+    formulas = {}
+    for port, values in observe.evaluate(samples, inputs).items():
+        kind, _, name = port.partition(".")
+        if kind == "term" and f"supplied.{name}" not in ports:
+            text = " ".join(f"{value + 0.0:.4g}" for value in values.flat)
+            formulas[f"term {name!r} with the formula"] = f"{zlib.crc32(text.encode()):08x}"
+    return formulas
 
 
 def _read_by(terms: set[str], facts: dict[str, Any]) -> Meaning:

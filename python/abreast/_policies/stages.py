@@ -25,7 +25,7 @@ def figures_of(policy: Policy) -> dict[str, Any]:
     stages = [*_observing(policy, control), *_network(policy), *_acting(policy, control)]
     return {
         "kind": "policy",
-        "version": 2 if settings.has_program else 1,
+        "version": 1 if settings.observe is None else 2,
         "task": settings.task,
         "observation_size": native.observation_size(),
         "action_size": native.action_size(),

@@ -86,6 +86,16 @@ def test_the_robot_has_trainings_bits(action, tmp_path):
         assert_array_equal(sent, envs.sim.ctrl[0, order])
 
 
+def test_a_policy_fits_a_reworded_term_but_not_a_changed_one(tmp_path):
+    def task(term):
+        return deployable(observations=deployable().observations | {"twice": term})
+
+    policy = convert(make(task(lambda view: 2 * view.action), 1), tmp_path)
+    abreast.evaluate(task(lambda view: view.action + view.action), policy, episodes=1)
+    with pytest.raises(ValueError, match="term 'twice' with the formula"):
+        abreast.evaluate(task(lambda view: 3 * view.action), policy, episodes=1)
+
+
 def test_mixed_actuators_and_a_passive_joint_become_motor_commands(tmp_path):
     actuators = """<actuator><general joint="elbow" gear="2" gainprm="3" biastype="affine"
         biasprm="0.1 -5 -0.5" ctrlrange="-1 2"/>
