@@ -193,7 +193,8 @@ _RULES: dict[Any, Callable[..., Any]] = {
 _LOGIC: dict[Any, Callable[..., Any]] = {
     **dict.fromkeys([np.logical_and, np.bitwise_and], _primitive(Op.MULTIPLY)),
     **dict.fromkeys([np.logical_or, np.bitwise_or, np.add], _primitive(Op.MAXIMUM)),
-    **dict.fromkeys([np.logical_xor, np.bitwise_xor], lambda x, y: x != y),
+    np.logical_xor: np.not_equal,
+    np.bitwise_xor: np.not_equal,
     np.invert: lambda x: x == 0,
 }
 _TAKE_ANY_AS_TRUTH = (np.logical_and, np.logical_or, np.logical_xor)
