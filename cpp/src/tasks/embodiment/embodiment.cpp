@@ -26,8 +26,8 @@ Embodiment::Embodiment(Model given_scene, LocomotionSettings given, control::Dri
     : scene(std::move(given_scene)),
       settings(std::move(given)),
       drive(std::move(given_drive)),
-      anatomy(model(), settings),
       frame_skip(checked_frame_skip(settings)),
+      anatomy(model(), settings),
       height_(std::make_shared<const Program::Function::element_type>(
           [this](double x, double y) { return ground().height(x, y); })) {}
 

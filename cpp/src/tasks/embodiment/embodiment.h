@@ -25,8 +25,8 @@ class Embodiment {
   const Model scene;
   const LocomotionSettings settings;
   const control::Drive drive;
-  const Anatomy anatomy;
   const int frame_skip;
+  const Anatomy anatomy;
 
  private:
   // Found when a term first asks, which is while the task is being made.
