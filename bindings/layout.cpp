@@ -1,4 +1,4 @@
-// Binds layout.h and what is built on it. abreast._structured.layout and its neighbours are the public face.
+// Binds layout.h and what is built on it. abreast._structured is the public face.
 #include "abreast/layout.h"
 
 #include <pybind11/numpy.h>
