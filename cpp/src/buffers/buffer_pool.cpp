@@ -61,7 +61,8 @@ struct BufferPool::Shelf {
   // Returning memory costs system calls, so it waits until there is enough to return.
   void discard(Header* header) noexcept {
     destroy(header);
-    if ((discarded_bytes += kHeaderBytes + bytes) < kReturnedAtOnce) return;
+    discarded_bytes += kHeaderBytes + bytes;
+    if (discarded_bytes < kReturnedAtOnce) return;
     discarded_bytes = 0;
     return_freed_memory();
   }

@@ -17,14 +17,15 @@ using namespace control;
 
 // From readings to the observation. Throws unless the robot has all that the policy needs.
 Program observation_for_robot(const Policy& policy, const std::vector<std::string>& inputs) {
-  if (policy.program() == nullptr) {
+  const std::optional<ControlSettings>& control = policy.settings().control;
+  if (!control || policy.program() == nullptr) {
     throw std::invalid_argument(
         "this policy does not say how readings become its observation and its action a command: "
         "only a policy of a locomotion task, or of a Task whose actuators each drive a hinge or a "
         "slide, trained or converted with its environment in the same process, runs in a "
         "Controller");
   }
-  const ControlSettings& settings = policy.settings().control.value();
+  const ControlSettings& settings = *control;
   std::vector<std::string> stages = policy.simulation_only_stages();
   std::set<std::string> unclaimed;
   std::size_t size = 0;

@@ -37,6 +37,7 @@ class Evaluator::Scheduler {
 
   void schedule(const Program& program, const Locate& input, const Locate& output) {
     std::vector<Place> ports;
+    ports.reserve(program.inputs.size());
     for (const Program::Input& port : program.inputs) ports.push_back(input(port.name));
     const auto source = [&](const Program::Node& node) {
       const Place& port = ports[node.operands[0]];

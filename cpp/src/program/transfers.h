@@ -64,7 +64,7 @@ void store_rows(const Storage& storage, const Transfer& transfer, const int* pla
                 const double* registers, Lanes lanes) {
   if (Width == 1 || transfer.count < kLanes || lanes.skipped != 0) {
     for (int lane = 0; lane < lanes.count; ++lane) {
-      if ((lanes.skipped >> lane & 1U) != 0) continue;
+      if ((lanes.skipped >> static_cast<unsigned>(lane) & 1U) != 0) continue;
       auto* row = row_of<Number>(storage, transfer, lane, lanes.count);
       for (int i = 0; i < transfer.count; ++i) row[i] = registers[places[i] * Width + lane];
     }

@@ -93,7 +93,7 @@ TEST(a_controller_runs_the_tasks_program_from_a_file_without_allocating) {
     environment.step(controller.action(), result);
   }
 
-  settings.program.value().observe.inputs.front().name = "sim.qpos";
+  if (settings.program) settings.program->observe.inputs.front().name = "sim.qpos";
   CHECK_THROWS(std::invalid_argument, "not one that a robot has", Policy(settings, {{layer}}));
 }
 

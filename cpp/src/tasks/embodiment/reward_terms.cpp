@@ -241,8 +241,7 @@ double setting_of(const Kind& kind, const LocomotionSettings::Rewards& rewards,
   text.imbue(std::locale::classic());
   double value = 0;
   require(argument.starts_with(key + "=") && text >> value,
-          "the reward " + quote(std::string(kind.name)) + " has no setting " +
-              quote(std::string(argument)));
+          "the reward " + quote(kind.name) + " has no setting " + quote(argument));
   return value;
 }
 

@@ -49,7 +49,7 @@ constexpr Member kMembers[] = {
 // Calls function(state, results) for each robot, and returns the results.
 template <class Function>
 Values call_with_state(RoutineBuilder& routine, const std::string& name, std::size_t result_size,
-                       Function function) {
+                       const Function& function) {
   Values arguments;
   std::vector<std::size_t> sizes;
   for (const Member& member : kMembers) {

@@ -34,9 +34,8 @@ using Routine = std::vector<Step>;
 // Stages that follow each other with nothing in between become one program.
 class RoutineBuilder {
  public:
-  explicit RoutineBuilder(Variables& variables) : variables_(variables) {
-    view_.emplace(variables);
-  }
+  explicit RoutineBuilder(Variables& variables)
+      : variables_(variables), view_(std::make_unique<View>(variables)) {}
 
   // Its values last only until the next step is added.
   View& view() { return *view_; }
@@ -44,7 +43,7 @@ class RoutineBuilder {
   // Ends the program, so that what it set reaches the simulator.
   void cut() {
     if (!view().changes().empty()) steps_.push_back({Step::kProgram, view().finish()});
-    view_.emplace(variables_);
+    view_ = std::make_unique<View>(variables_);
   }
   void add(Step step) {
     cut();
@@ -73,7 +72,7 @@ class RoutineBuilder {
 
  private:
   Variables& variables_;
-  std::optional<View> view_;
+  std::unique_ptr<View> view_;
   Routine steps_;
 };
 
