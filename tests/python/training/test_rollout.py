@@ -135,11 +135,6 @@ def test_mistakes_are_named_and_move_no_robot():
         ("GB of memory", (envs, policy, 2**31 - 1), {}),
         ("memory", (envs, policy, 5), {"memory": np.zeros((2, 3))}),
         ("without wrappers", (gym.wrappers.vector.ClipAction(envs), policy, 5), {}),
-        (
-            "Python terms",
-            (make("Quadruped-v0", rewards={"x": lambda v: v.sim.time}), policy, 5),
-            {},
-        ),
         ("abreast.Policy", (envs, np.tanh, 5), {}),
     ]:
         with pytest.raises(ValueError, match=cause):

@@ -129,6 +129,7 @@ def test_a_stored_checkpoint_resumes_whole(train):
 def test_being_told_to_stop_saves(tmp_path, number):
     command = [sys.executable, "-m", "abreast", "train", "Reacher", "--json", *TINY]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = ["env", "--default-signal", *command]  # What the tests ignore would stay ignored.
     with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
         assert any("steps" in line for line in process.stderr)
         process.send_signal(number)

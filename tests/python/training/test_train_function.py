@@ -76,12 +76,13 @@ def test_an_error_in_a_callback_loses_nothing():
 
 
 def test_a_signal_takes_effect_once_the_files_are_saved():
+    handler = signal.getsignal(signal.SIGTERM)
     with pytest.raises(KeyboardInterrupt):
         abreast.train(
             "Reacher", output="p", callback=lambda _: signal.raise_signal(signal.SIGINT), **TINY
         )
     assert abreast.Policy.load("p")._training["steps"] == 64
-    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    assert signal.getsignal(signal.SIGTERM) == handler
 
 
 def test_the_best_policy_outlasts_a_collapse(balancer, tmp_path):
