@@ -38,11 +38,15 @@ struct Probe {
   LaneRow* rows = nullptr;
   Table<Gauge> gauges;
   double least_force = 0;
-  bool samples_gauges = false, sums_gauges = false;
+  bool samples_gauges = false;
+  int summed_gauges = 0;  // They are the first ones.
 
   // If these are not -1, an environment has the controls from `early_ctrl` on for as many steps as
   // the row `early_steps` says, and then those from `late_ctrl` on.
   int early_steps = -1, early_ctrl = -1, late_ctrl = -1;
+  // With those, each actuator may have three rows from this one on: half of its gears' backlash,
+  // its stall force, and by how much that falls for each unit of speed. It must drive one joint.
+  int motors = -1;
   // Likewise, its qpos and qvel are copied after the step that the row `sample_step` names.
   int sample_step = -1, sampled_qpos = -1, sampled_qvel = -1;
 

@@ -61,9 +61,15 @@ Undone step(void* memory, const BatchArrays& batch, Block block, int steps,
   }
   static constexpr Probe kNoProbe{};
   const bool probed = readouts != nullptr && readouts->probe != nullptr;
+  const Probe& probe = probed ? *readouts->probe : kNoProbe;
+  // Before the last step, only the gauges that are summed need be measured.
+  Probe summing = probe;
+  summing.gauges.size = probe.summed_gauges;
+  const Readouts sums{{}, {}, &summing};
+  const Readouts* between = probe.summed_gauges > 0 ? &sums : nullptr;
   for (int i = 1; i <= steps; ++i) {
-    const ProbedStep probing(w, probed ? *readouts->probe : kNoProbe, i);
-    take_step(w, i == steps || probing.needs_gauges() ? readouts : nullptr);
+    const ProbedStep probing(w, probe, i);
+    take_step(w, i == steps || probing.samples_gauges() ? readouts : between);
     probing.record();
   }
   return store_block(w, batch, block);

@@ -94,6 +94,23 @@ inline void write_probe(Workspace& w, const Probe& probe) {
   for (const Gauge& gauge : probe.gauges) write_gauge(w, probe, gauge);
 }
 
+// The control under which the ideal actuator applies what a real motor would. Its spring does not
+// act within the backlash, and its force lies between two lines that fall with speed.
+inline Real control_of_real_motor(const Workspace& w, const Probe& probe, int index) {
+  const auto number = [&](int i) {
+    return narrow(get_row(w, probe, probe.motors + 3 * index + i));
+  };
+  const PlanSum& joint = w.plan->actuators[index].sum;
+  const ActuatorParameters<Real>& law = w.parameters.actuators[index];
+  const Real speed = rate_of(w, joint, w.qvel);
+  const Real spring = law.gain[0] * w.ctrl[index] + law.bias[1] * length_of(w, joint);
+  const Real ideal = spring + law.bias[2] * speed;
+  const Real slack = abs(law.bias[1] * number(0)), stall = number(1), lost = number(2) * speed;
+  const Real real =
+      clamp(ideal - clamp(spring, -slack, slack), min(-stall - lost, 0), max(stall - lost, 0));
+  return w.ctrl[index] + select(abs(law.gain[0]) > 0, (real - ideal) / law.gain[0], 0);
+}
+
 // One step of a call with a probe.
 class ProbedStep {
  public:
@@ -107,23 +124,23 @@ class ProbedStep {
     if (probe.early_steps < 0) return;
     const Real early_steps = narrow(get_row(w, probe, probe.early_steps));
     const Mask early = early_steps >= step_;
-    if (!any(taken == 1 ? early : (early_steps >= step_ - 1) & ~early)) return;
+    const Mask switches = taken == 1 ? early : (early_steps >= step_ - 1) & ~early;
+    if (probe.motors < 0 && !any(switches)) return;
     for (int i = 0; i < w.plan->nu; ++i) {
       w.ctrl[i] = select(early, narrow(get_row(w, probe, probe.early_ctrl + i)),
                          narrow(get_row(w, probe, probe.late_ctrl + i)));
       const PlanRange& range = w.plan->actuators[i].ctrl;
       if (range.limited) w.ctrl[i] = clamp(w.ctrl[i], range.low, range.high);
+      if (probe.motors >= 0) w.ctrl[i] = control_of_real_motor(w, probe, i);
     }
     w.actuated = false;
   }
 
-  bool needs_gauges() const {
-    return probe_.sums_gauges || (probe_.samples_gauges && any(sampling_));
-  }
+  bool samples_gauges() const { return probe_.samples_gauges && any(sampling_); }
 
   // After the step.
   void record() const {
-    for (int i = 0; probe_.sums_gauges && i < probe_.gauges.size; ++i) add_to_sum(probe_.gauges[i]);
+    for (int i = 0; i < probe_.summed_gauges; ++i) add_to_sum(probe_.gauges[i]);
     if (!any(sampling_)) return;
     Bits chosen;
     for (int lane = 0; lane < kLanes; ++lane) chosen[lane] = holds(sampling_, lane) ? -1 : 0;
@@ -141,7 +158,7 @@ class ProbedStep {
   using Bits = Vector<long long, kLanes>;
 
   void add_to_sum(const Gauge& gauge) const {
-    for (int i = 0; gauge.sum_row >= 0 && i < gauge.size(); ++i) {
+    for (int i = 0; i < gauge.size(); ++i) {
       const Wide earlier = step_ == 1 ? Wide{} : get_row(w_, probe_, gauge.sum_row + i);
       // A lane that is too stiff takes this step again, and adds its value then.
       const Real value = select(w_.too_stiff, 0, narrow(get_row(w_, probe_, gauge.row + i)));

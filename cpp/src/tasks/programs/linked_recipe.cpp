@@ -8,6 +8,8 @@ namespace {
 
 constexpr int kUnfitParameters = -1;  // in place of a term's number
 
+bool is_summed(const Gauge& gauge) { return gauge.sum_row >= 0; }
+
 void note(LinkedRecipe::Fault& first, const LinkedRecipe::Fault& fault) {
   if (fault.term != 0 && (first.term == 0 || fault.env < first.env)) first = fault;
 }
@@ -70,6 +72,7 @@ void LinkedRecipe::choose_gauges() {
       before += gauge.size();
     }
   }
+  std::ranges::stable_partition(gauges_, is_summed);
 }
 
 void LinkedRecipe::equip(Worker& worker) const {
@@ -86,17 +89,16 @@ void LinkedRecipe::equip(Worker& worker) const {
   worker.storages.resize(placement_.storage_count());
   worker.readouts = ReadoutRows(engine_.plan(), std::vector(readouts.begin(), readouts.end()));
   worker.lanes.resize(placement_.lane_rows());
-  const auto any_has = [&](int Gauge::* row) {
-    return std::ranges::any_of(gauges_, [&](const Gauge& gauge) { return gauge.*row >= 0; });
-  };
+  const auto is_sampled = [](const Gauge& gauge) { return gauge.sample_row >= 0; };
   worker.probe = {.rows = worker.lanes.data(),
                   .gauges = {gauges_.data(), static_cast<int>(gauges_.size())},
                   .least_force = recipe_.robot->settings.control.contact_force,
-                  .samples_gauges = any_has(&Gauge::sample_row),
-                  .sums_gauges = any_has(&Gauge::sum_row),
+                  .samples_gauges = std::ranges::any_of(gauges_, is_sampled),
+                  .summed_gauges = static_cast<int>(std::ranges::count_if(gauges_, is_summed)),
                   .early_steps = placement_.lane_row("probe.early_steps"),
                   .early_ctrl = placement_.lane_row("probe.early_ctrl"),
                   .late_ctrl = placement_.lane_row("probe.late_ctrl"),
+                  .motors = placement_.lane_row("probe.motors"),
                   .sample_step = placement_.lane_row("probe.sample_step"),
                   .sampled_qpos = placement_.lane_row("sample.qpos"),
                   .sampled_qvel = placement_.lane_row("sample.qvel")};
