@@ -55,7 +55,7 @@ enum class Op : std::uint8_t {
   kXorBits,
   kAddToBits,    // the second operand is an ordinary whole number
   kBitsToShort,  // the signed 16 bits that begin at the second operand
-  kCall,         // a native function of two operands
+  kCall,         // a native function of three operands
 };
 
 // Plain data, in which every node comes after its operands.
@@ -65,14 +65,15 @@ struct Program {
 
   using Table = std::shared_ptr<const std::vector<double>>;
   // It is called from many threads at once, and must not throw.
-  using Function = std::shared_ptr<const std::function<double(double, double)>>;
+  using Function = std::shared_ptr<const std::function<double(double, double, double)>>;
 
   struct Node {
     bool operator==(const Node& other) const = default;
     Op op = Op::kConstant;
-    // Earlier nodes. The last is also the number of a table or a function. An input has its port
-    // and its index, and a constant the low and the high half of its bits.
+    // Earlier nodes. The last is also the number of a table. An input has its port and its index,
+    // and a constant the low and the high half of its bits.
     std::array<std::int32_t, 3> operands{};
+    std::int32_t function = 0;  // the number of the one that kCall calls
   };
   struct Input {
     bool operator==(const Input& other) const = default;
@@ -135,7 +136,7 @@ class Graph {
   Values input(const std::string& name, std::size_t size);
   static Value apply(Op op, Value a, Value b = {}, Value c = {});
   static Value look_up(const Program::Table& table, Value index);
-  static Value call(const Program::Function& function, Value a, Value b);
+  static Value call(const Program::Function& function, Value a, Value b, Value c = {});
   // Repeats a program's work on the values that `input` gives for each of its ports.
   static NamedValues expand(const Program& program,
                             const std::function<Values(const Program::Input&)>& input);

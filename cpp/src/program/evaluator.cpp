@@ -105,9 +105,9 @@ class Evaluator::Scheduler {
     std::vector<int> waiting(nodes_.size());
     std::vector<std::vector<std::int32_t>> users(nodes_.size());
     using Queue = std::priority_queue<std::int32_t, std::vector<std::int32_t>, std::greater<>>;
-    std::map<std::pair<Op, bool>, Queue> ready;
+    std::map<std::tuple<Op, bool, std::int32_t>, Queue> ready;
     const auto queue_of = [&](std::int32_t node) -> Queue& {
-      return ready[{nodes_[node].op, has_constant(nodes_[node])}];
+      return ready[{nodes_[node].op, has_constant(nodes_[node]), nodes_[node].function}];
     };
     std::vector<bool> done(nodes_.size());
     for (std::int32_t i = 0; i < std::ssize(nodes_); ++i) {
@@ -122,7 +122,8 @@ class Evaluator::Scheduler {
     }
     for (std::int32_t first = 0; first < std::ssize(nodes_); ++first) {
       if (done[first]) continue;
-      out_.groups_.push_back({nodes_[first].op, has_constant(nodes_[first]), 0});
+      out_.groups_.push_back(
+          {nodes_[first].op, has_constant(nodes_[first]), 0, nodes_[first].function});
       for (Queue& queue = queue_of(first); !queue.empty(); ++out_.groups_.back().count) {
         const std::int32_t node = queue.top();
         queue.pop();
@@ -169,8 +170,8 @@ Evaluator::Evaluator(const Program& program, const Locate& input, const Locate& 
     kept_.push_back(table);
   }
   for (const Program::Function& function : program.functions) {
-    const auto call = [](const void* context, double a, double b) {
-      return (*static_cast<const Program::Function::element_type*>(context))(a, b);
+    const auto call = [](const void* context, double a, double b, double c) {
+      return (*static_cast<const Program::Function::element_type*>(context))(a, b, c);
     };
     functions_.push_back({call, function.get()});
     kept_.push_back(function);

@@ -88,11 +88,12 @@ Value Graph::look_up(const Program::Table& table, Value index) {
   return {&graph, graph.intern({Op::kLookUp, {index.node_, 0, enlist(graph.all_.tables, table)}})};
 }
 
-Value Graph::call(const Program::Function& function, Value a, Value b) {
-  Graph* graph = a.is_constant() ? b.graph_ : a.graph_;
-  if (graph == nullptr) return (*function)(a.constant(), b.constant());
+Value Graph::call(const Program::Function& function, Value a, Value b, Value c) {
+  Graph* graph = !a.is_constant() ? a.graph_ : !b.is_constant() ? b.graph_ : c.graph_;
+  if (graph == nullptr) return (*function)(a.constant(), b.constant(), c.constant());
   const std::int32_t number = enlist(graph->all_.functions, function);
-  return {graph, graph->intern({Op::kCall, {graph->node_of(a), graph->node_of(b), number}})};
+  const std::array operands{graph->node_of(a), graph->node_of(b), graph->node_of(c)};
+  return {graph, graph->intern({Op::kCall, operands, number})};
 }
 
 NamedValues Graph::expand(const Program& program,
@@ -110,9 +111,10 @@ NamedValues Graph::expand(const Program& program,
     if (node.op == Op::kConstant) return constant_of(node);
     if (node.op == Op::kInput) return ports[first][second];
     if (node.op == Op::kLookUp) return look_up(program.tables[third], values[first]);
-    if (node.op == Op::kCall) return call(program.functions[third], values[first], values[second]);
     Value given[3];
     std::ranges::transform(arguments(node), given, [&](std::int32_t at) { return values[at]; });
+    if (node.op == Op::kCall)
+      return call(program.functions[node.function], given[0], given[1], given[2]);
     return apply(node.op, given[0], given[1], given[2]);
   };
   for (const Program::Node& node : program.nodes) values.push_back(repeat(node));
@@ -163,7 +165,8 @@ Program program::with_outputs(const Program& program,
     }
     if (node.op == Op::kInput) first = ports[first];
     if (node.op == Op::kLookUp) third = enlist(kept.tables, program.tables[third]);
-    if (node.op == Op::kCall) third = enlist(kept.functions, program.functions[third]);
+    if (node.op == Op::kCall)
+      node.function = enlist(kept.functions, program.functions[node.function]);
   }
   for (Program::Output& output : kept.outputs) {
     for (std::int32_t& node : output.nodes) node = numbers[node];

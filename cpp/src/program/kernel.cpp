@@ -102,8 +102,9 @@ class GroupRunner {
           return from_integer((bits_of(a) >> (to_integer(b) & 63U) & 0xFFFFU) ^ 0x8000U) - 0x8000;
         });
       case Op::kCall:
-        return each_robot(robots, [&](const Instruction& at, double a, double b) {
-          return code_.functions[at.c].call(code_.functions[at.c].context, a, b);
+        return each_robot(robots, [&](double a, double b, const Instruction& at, int lane) {
+          const program::NativeFunction& function = code_.functions[group_.function];
+          return function.call(function.context, a, b, registers_[at.c * kWidth + lane]);
         });
     }
   }
@@ -146,15 +147,16 @@ class GroupRunner {
       double* result = registers_ + at->result * kWidth;
       for (int lane = 0; lane < robots; ++lane) {
         result[lane] = function(
-            *at, registers_[at->a * kWidth + lane],
-            group_.has_constant ? code_.constants[at->b] : registers_[at->b * kWidth + lane]);
+            registers_[at->a * kWidth + lane],
+            group_.has_constant ? code_.constants[at->b] : registers_[at->b * kWidth + lane], *at,
+            lane);
       }
       for (int lane = robots; lane < kWidth; ++lane) result[lane] = result[robots - 1];
     }
   }
 
   void through_library(int robots, double (*function)(double, double)) const {
-    each_robot(robots, [&](const Instruction&, double a, double b) { return function(a, b); });
+    each_robot(robots, [&](double a, double b, const Instruction&, int) { return function(a, b); });
   }
 
   ABREAST_INLINE T look_up(const Instruction& at, int part) const {

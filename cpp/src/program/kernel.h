@@ -9,7 +9,7 @@
 namespace abreast::program {
 
 // Numbers of registers, each of which holds one value of every robot in a block. In place of a
-// register, `b` may number a constant, and `c` a table or a function.
+// register, `b` may number a constant, and `c` a table.
 struct Instruction {
   std::int32_t result, a, b, c;
 };
@@ -19,6 +19,7 @@ struct Group {
   Op op;
   bool has_constant;  // as `b`
   std::int32_t count;
+  std::int32_t function = 0;  // of kCall
 };
 
 // Consecutive values of one storage, which go to or come from the next registers of a list.
@@ -46,7 +47,7 @@ struct TableView {
 };
 
 struct NativeFunction {
-  double (*call)(const void* context, double a, double b);
+  double (*call)(const void* context, double a, double b, double c);
   const void* context;
 };
 

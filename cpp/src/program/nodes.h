@@ -14,7 +14,7 @@ inline std::span<const std::int32_t> arguments(const Program::Node& node) {
   std::size_t count = 2;
   if (op <= Op::kAtan || op == Op::kMixBits || op == Op::kBitsToFraction) count = 1;
   if (op <= Op::kInput) count = 0;
-  if (op == Op::kSelect) count = 3;
+  if (op == Op::kSelect || op == Op::kCall) count = 3;
   return std::span(node.operands).first(count);
 }
 
