@@ -255,10 +255,14 @@ void bind_environment(py::module_& module) {
            [](Self& self, const std::string& name, const Contiguous<double>& values) {
              self.environment.set_task_state(name, span_of(values));
            })
-      .def("set_state",
-           [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel) {
-             with_terms_error([&] { self.environment.set_state(span_of(qpos), span_of(qvel)); });
-           })
+      .def(
+          "set_state",
+          [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel,
+             const std::optional<Contiguous<bool>>& mask) {
+            with_terms_error(
+                [&] { self.environment.set_state(span_of(qpos), span_of(qvel), span_of(mask)); });
+          },
+          py::arg("qpos"), py::arg("qvel"), py::arg("mask") = py::none())
       .def("set_start_state",
            [](Self& self, const Contiguous<double>& qpos, const Contiguous<double>& qvel) {
              self.environment.set_start_state(span_of(qpos), span_of(qvel));

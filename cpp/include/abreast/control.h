@@ -29,6 +29,12 @@ struct JointControl {
   double speed_limit = kUnlimited;
   double low = -kUnlimited;
   double high = kUnlimited;
+  // The effort that speeds the joint up is also at most stall_effort (1 - speed / no_load_speed).
+  double stall_effort = kUnlimited;
+  double no_load_speed = kUnlimited;
+  // A wheel's position is not observed. In position mode its target is a speed, which `damping`
+  // holds, and its stiffness must be zero.
+  bool wheel = false;
 };
 
 // Each value is multiplied by `scale`, then clipped to +-clip. `history` ticks are kept.
@@ -59,6 +65,8 @@ struct ControlSettings {
   double filter_gain = 1;         // 1/s: Mahony's proportional gain
   double filter_bias_gain = 0.1;  // 1/s^2: and his integral gain
   std::vector<TermSettings> terms;
+  // The IMU's orientation (w, x, y, z) in a level robot, which is where the filter starts.
+  std::array<double, 4> imu_mounting{1, 0, 0, 0};
 };
 
 // What is known at one tick. Joints and feet are in the settings' order. A stage reads only the
@@ -84,7 +92,7 @@ struct Drive;
 Drive joint_drive(const ControlSettings& settings);  // for the library's own modules
 }  // namespace control
 
-// Turns an action into a command for each motor: a target position, or an effort.
+// Turns an action into a command for each motor: a target position, a wheel's speed, or an effort.
 class ActionStage {
  public:
   explicit ActionStage(const ControlSettings& settings);
@@ -105,7 +113,8 @@ class ActionStage {
 
   struct Joint {
     double offset, scale, low, high, most_change;
-    double stiffness, damping, effort_limit, speed_limit;
+    double stiffness, damping, effort_limit, speed_limit, stall_effort, no_load_speed;
+    bool wheel;
   };
 
   ActionMode mode_;

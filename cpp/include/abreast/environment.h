@@ -135,6 +135,9 @@ class Environment {
   // Puts every robot in this state, with a row for each. An episode that had ended starts anew
   // there.
   void set_state(std::span<const double> qpos, std::span<const double> qvel);
+  // For the environments that the mask chooses. The others, and their rows, are left alone.
+  void set_state(std::span<const double> qpos, std::span<const double> qvel,
+                 std::span<const bool> mask);
 
   // The one state to which Gymnasium's tasks add their noise at a reset. At first it is qpos0, at
   // rest. Snapshots do not hold it.

@@ -19,8 +19,9 @@ struct LocomotionSettings {
   struct Robot {
     std::string imu;    // a site or a body that is fixed to the base; empty: the base
     double height = 0;  // of the base over the ground when it stands
-    std::map<std::string, double> pose;      // of joints that have no motor
-    std::map<std::string, double> armature;  // in place of the model's
+    std::map<std::string, double> pose;       // of joints that have no motor
+    std::map<std::string, double> armature;   // in place of the model's
+    std::map<std::string, double> damping{};  // likewise: the passive damping of joints
   };
   struct Physics {
     double timestep = 0.004;
@@ -30,6 +31,12 @@ struct LocomotionSettings {
     double roughness = 0;  // 0: the model's own ground, or a plane
     double size = 50, spacing = 0.25;
     std::uint64_t seed = 0;
+    // If there are any, the ground is a row of tiles for each, from the easiest level to the
+    // hardest, and a curriculum moves each robot along its row. `size` is then not used.
+    std::vector<std::string> kinds{};
+    int levels = 7;
+    double tile = 6.4, step_depth = 0.3;
+    double step_height = 0.14, slope = 0.35, gap = 0.15;  // at the hardest level, as is `roughness`
   };
   struct Commands {
     Range forward{}, sideways{}, turning{}, interval{5, 10};
@@ -63,6 +70,7 @@ struct LocomotionSettings {
     Range actuator_delay{}, sensor_delay{};
     Range push_interval{5, 10};
     double push_velocity = 0;
+    Range added_damping{}, added_friction{}, backlash{}, voltage{1, 1};
   };
   // Each is the half-width of a uniform error.
   struct SensorErrors {
@@ -82,6 +90,8 @@ struct LocomotionSettings {
   Start start;
   Randomisation randomisation;
   SensorErrors noise, bias;
+  // From 2 on, a contact in any physics step counts, and a foot's first touch is no landing.
+  int version = 1;
 };
 
 // One robot as it truly is, after a control step or at an episode's start.

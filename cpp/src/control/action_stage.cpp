@@ -11,11 +11,12 @@ using control::clip, control::select;
 // The law is written once, for numbers and for a program's values. `Joint` has a joint's limits.
 template <class T, class Joint>
 T holding(const Joint& joint, ActionMode mode, T position) {
-  return mode == ActionMode::kTorque ? T(0) : clip(position, joint.low, joint.high);
+  return mode == ActionMode::kTorque || joint.wheel ? T(0) : clip(position, joint.low, joint.high);
 }
 
 template <class T, class Joint>
 T next_position(const Joint& joint, T action, T last) {
+  if (joint.wheel) return clip(joint.scale * action, -joint.speed_limit, joint.speed_limit);
   const T target = clip(joint.offset + joint.scale * action, joint.low, joint.high);
   if (joint.speed_limit >= kUnlimited) return target;
   return clip(target, last - joint.most_change, last + joint.most_change);
@@ -46,13 +47,17 @@ ActionStage::ActionStage(const ControlSettings& settings)
       throw std::invalid_argument("the limit margin leaves joint '" + joint.name + "' no range");
     }
     if (!(joint.stiffness >= 0 && joint.damping >= 0 && joint.effort_limit > 0 &&
-          joint.speed_limit > 0 && std::isfinite(joint.default_position + joint.scale))) {
+          joint.speed_limit > 0 && joint.stall_effort > 0 && joint.no_load_speed > 0 &&
+          std::isfinite(joint.default_position + joint.scale))) {
       throw std::invalid_argument("joint '" + joint.name +
                                   "' needs finite settings, positive limits and no negative gain");
     }
+    if (joint.wheel && joint.stiffness != 0)
+      throw std::invalid_argument("the wheel '" + joint.name + "' must have no stiffness");
     joints_.push_back({joint.default_position, joint.scale, low, high,
                        joint.speed_limit * settings.period, joint.stiffness, joint.damping,
-                       joint.effort_limit, joint.speed_limit});
+                       joint.effort_limit, joint.speed_limit, joint.stall_effort,
+                       joint.no_load_speed, joint.wheel});
   }
 }
 
@@ -77,11 +82,16 @@ void ActionStage::efforts(std::span<const double> commands, const Readings& read
                           std::span<double> result) const noexcept {
   for (std::size_t i = 0; i < size(); ++i) {
     const Joint& joint = joints_[i];
-    const double effort = mode_ == ActionMode::kTorque
-                              ? commands[i]
-                              : joint.stiffness * (commands[i] - readings.joint_positions[i]) -
-                                    joint.damping * readings.joint_velocities[i];
-    result[i] = clip(effort, -joint.effort_limit, joint.effort_limit);
+    const bool by_effort = mode_ == ActionMode::kTorque;
+    const bool needs_velocity = !by_effort || control::effort_lost_to_speed(joint) > 0;
+    const double velocity = needs_velocity ? readings.joint_velocities[i] : 0;
+    double effort = commands[i];
+    if (!by_effort) {
+      effort = joint.wheel ? joint.damping * commands[i]
+                           : joint.stiffness * (commands[i] - readings.joint_positions[i]);
+      effort -= joint.damping * velocity;
+    }
+    result[i] = control::available_effort(joint, effort, velocity);
   }
 }
 
@@ -103,10 +113,14 @@ control::Drive control::joint_drive(const ControlSettings& settings) {
   };
   const auto command = [joints = stage.joints_, mode = settings.mode](View& view,
                                                                       const Values& given) {
-    const bool by_effort = mode == ActionMode::kTorque;
-    const Values pose = tabulate(joints.size(), [&](std::size_t i) { return joints[i].offset; });
-    view.set("position", by_effort ? pose : given);
-    view.set("feedforward", by_effort ? given : Values(joints.size()));
+    Values position = given, feedforward(joints.size());
+    for (std::size_t i = 0; i < joints.size(); ++i) {
+      if (mode == ActionMode::kPosition && !joints[i].wheel) continue;
+      position[i] = joints[i].offset;
+      feedforward[i] = mode == ActionMode::kTorque ? given[i] : joints[i].damping * given[i];
+    }
+    view.set("position", position);
+    view.set("feedforward", feedforward);
   };
   return {stage.size(), settings.action_clip, targets, hold, command};
 }

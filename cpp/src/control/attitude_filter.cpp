@@ -17,7 +17,14 @@ Values AttitudeFilter::to_values() const {
   return values;
 }
 
-AttitudeFilter AttitudeFilter::starting_from(const VectorOf<Value>& acceleration) {
+AttitudeFilter AttitudeFilter::starting_from(const VectorOf<Value>& acceleration,
+                                             const Rotation& mounting) {
+  if (mounting != Rotation{1, 0, 0, 0}) {
+    const auto [w, x, y, z] = mounting;
+    const RotationOf<Value> base =
+        starting_from(into<Value>({w, -x, -y, -z}, acceleration), {1, 0, 0, 0}).attitude;
+    return {normalized(compose<Value>(base, {w, x, y, z}))};
+  }
   const Value felt = length(acceleration);
   const Value shows_tilt = math::abs(felt - kGravity) < 0.2 * kGravity;
   // The least rotation that takes the acceleration to z. Upside down, any half turn will do.

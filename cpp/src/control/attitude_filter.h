@@ -12,8 +12,9 @@ struct AttitudeFilter {
   static AttitudeFilter from_values(const Values& values);
   Values to_values() const;
 
-  // Level, unless the accelerometer feels about one g and so shows the tilt.
-  static AttitudeFilter starting_from(const VectorOf<Value>& acceleration);
+  // That of a level robot, unless the accelerometer feels about one g and so shows the tilt.
+  static AttitudeFilter starting_from(const VectorOf<Value>& acceleration,
+                                      const Rotation& mounting);
   void update(const VectorOf<Value>& angular_velocity, const VectorOf<Value>& acceleration,
               double period, double gain, double bias_gain);
 

@@ -114,7 +114,7 @@ struct Controller::Parts {
       const double effort = motor.stiffness * (motor.position - next.ports[positions.start + i]) -
                             motor.damping * next.ports[velocities.start + i] + motor.feedforward;
       if (!std::isfinite(effort)) return false;
-      efforts[i] = clip(effort, -settings.joints[i].effort_limit, settings.joints[i].effort_limit);
+      efforts[i] = available_effort(settings.joints[i], effort, next.ports[velocities.start + i]);
     }
     for (std::size_t i = 0; i < commands.size(); ++i)
       commands[sensor_input.joint_places()[i]] = command_of(i);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abreast/control.h"
+#include "control/geometry.h"
 #include "control/variables.h"
 
 namespace abreast::control {
@@ -18,6 +19,21 @@ struct Drive {
   // run the task.
   std::function<void(View&, const Values& targets)> command{};
 };
+
+// By how much a motor's greatest effort falls for each unit of speed.
+template <class Joint>
+double effort_lost_to_speed(const Joint& joint) {
+  const bool falls = joint.stall_effort < kUnlimited && joint.no_load_speed < kUnlimited;
+  return falls ? joint.stall_effort / joint.no_load_speed : 0;
+}
+
+// What a motor can give of an effort, at this velocity. The physics' probe has the same law.
+template <class Joint>
+double available_effort(const Joint& joint, double effort, double velocity) {
+  const double lost = effort_lost_to_speed(joint) * velocity;
+  return clip(effort, clip(-joint.stall_effort - lost, -joint.effort_limit, 0.0),
+              clip(joint.stall_effort - lost, 0.0, joint.effort_limit));
+}
 
 // ActionStage's law, with a motor for each joint.
 Drive joint_drive(const ControlSettings& settings);

@@ -13,12 +13,18 @@ void from_json(const nlohmann::json& json, TermSettings& term);
 void to_json(nlohmann::json& json, const ControlSettings& settings);
 void from_json(const nlohmann::json& json, ControlSettings& settings);
 
-// Throws std::invalid_argument for text that is not these settings in this version.
+template <class Member>
+void read_if_given(const nlohmann::json& json, const char* key, Member& member) {
+  if (json.contains(key)) json[key].get_to(member);
+}
+
+// Throws std::invalid_argument for text that is not these settings, in a version up to this.
 template <class Settings>
 Settings parse_settings(std::string_view text, int version) {
   try {
     const nlohmann::json json = nlohmann::json::parse(text);
-    if (json.at("version") != version) {
+    if (!json.at("version").is_number_integer() || json["version"] < 1 ||
+        json["version"] > version) {
       throw std::invalid_argument("the settings have format version " + json["version"].dump() +
                                   ", which this release cannot read: upgrade Abreast");
     }

@@ -23,6 +23,11 @@ Values canonical(const Values& q) {
 Values gravity_in(const Values& q) { return values_of(down_in(rotation_at(q.data()))); }
 Values filter_of(const Observed& o) { return o.view[in_group(o.group, "filter")]; }
 
+Values clock_of(const Observed& o) {
+  const Value angle = 2 * std::numbers::pi * o.view[in_group(o.group, "phase")][0];
+  return {math::sin(angle), math::cos(angle)};
+}
+
 constexpr ObservationKind kKinds[] = {
     {"angular_velocity", 3, "rad/s", "the gyroscope, in the IMU's frame",
      [](const Observed& o) { return o["angular_velocity"]; }},
@@ -37,11 +42,12 @@ constexpr ObservationKind kKinds[] = {
      [](const Observed& o) { return canonical(filter_of(o)); }},
     {"filtered_gravity", 3, "1", "the projected gravity from that filter",
      [](const Observed& o) { return gravity_in(filter_of(o)); }},
-    {"joint_positions", kJoints, "rad", "the encoders, less the standing pose",
+    {"joint_positions", kJoints, "rad", "the encoders, less the standing pose; zero for a wheel",
      [](const Observed& o) {
        const Values positions = o["joint_positions"];
        return tabulate(positions.size(), [&](std::size_t i) {
-         return positions[i] - o.settings.joints[i].default_position;
+         const JointControl& joint = o.settings.joints[i];
+         return joint.wheel ? 0 : positions[i] - joint.default_position;
        });
      }},
     {"joint_velocities", kJoints, "rad/s", "the joints' speeds",
@@ -60,11 +66,7 @@ constexpr ObservationKind kKinds[] = {
      [](const Observed& o) { return o.view["state.command"]; }},
     {"last_action", kJoints, "1", "as clipped; zero at the start",
      [](const Observed& o) { return o.view["action"]; }},
-    {"gait_clock", 2, "1", "sine and cosine of 2 pi `gait_frequency` time",
-     [](const Observed& o) {
-       const Value angle = 2 * std::numbers::pi * o.view[in_group(o.group, "phase")][0];
-       return Values{math::sin(angle), math::cos(angle)};
-     }},
+    {"gait_clock", 2, "1", "sine and cosine of 2 pi `gait_frequency` time", clock_of},
     {"base_velocity", 3, "m/s", "of the base's origin, in its frame",
      [](const Observed& o) { return o.view["truth.base_velocity"]; }, kPrivileged},
     {"base_height", 1, "m", "over the ground below",
@@ -78,12 +80,29 @@ constexpr ObservationKind kKinds[] = {
      [](const Observed& o) { return o.view["truth.air_times"]; }, kPrivileged},
     {"contact_times", kFeet, "s", "for how long each foot was in contact during the last tick",
      [](const Observed& o) { return o.view["truth.contact_times"]; }, kPrivileged},
+    {"step_clock", 2, "1", "the gait clock while the robot is asked to move, and else zero",
+     [](const Observed& o) {
+       const Values clock = clock_of(o);
+       return tabulate(2, [&](std::size_t i) { return clock[i] * asked_to_move(o.view); });
+     }},
 };
 
 }  // namespace
 
 std::string in_group(Group group, std::string_view name) {
   return (group == Group::kActor ? "actor." : "critic.") + std::string(name);
+}
+
+Values velocity_command(View& view) {
+  Values values = view["state.command"];
+  if (values.size() >= 3) return values;
+  throw std::invalid_argument("this term needs a command of three values: forward, left, turning");
+}
+
+Value asked_to_move(View& view) {
+  constexpr double kLeastCommand = 0.1;  // below this size, a command means "stand"
+  const Values c = velocity_command(view);
+  return c[0] * c[0] + c[1] * c[1] + c[2] * c[2] > kLeastCommand * kLeastCommand;
 }
 
 Values Observed::operator[](const std::string& reading) const {
@@ -137,7 +156,8 @@ void advance_clock_and_filter(const Observed& observed) {
   AttitudeFilter filter = AttitudeFilter::from_values(filter_of(observed));
   filter.update(vector_at(observed["angular_velocity"].data()), felt, settings.period,
                 settings.filter_gain, settings.filter_bias_gain);
-  const Values fresh = AttitudeFilter::starting_from(felt).to_values(), next = filter.to_values();
+  const Values fresh = AttitudeFilter::starting_from(felt, settings.imu_mounting).to_values(),
+               next = filter.to_values();
   view.set(in_group(group, "filter"),
            tabulate(next.size(), [&](std::size_t i) { return select(first, fresh[i], next[i]); }));
 }

@@ -35,6 +35,10 @@ struct ObservationKind {
   bool privileged = false;  // a robot has no sensor for it
 };
 
+// Forward, left and turning. Throws std::invalid_argument if the task's command is shorter.
+Values velocity_command(View& view);
+Value asked_to_move(View& view);
+
 std::span<const ObservationKind> observation_kinds();
 // Throws std::invalid_argument for an unknown name, or a bad scale, clip or history.
 const ObservationKind& observation_kind(const TermSettings& term);

@@ -79,11 +79,13 @@ void make_storable(ControlSettings& control) {
   limit(control.action_clip);
   for (TermSettings& term : control.terms) limit(term.clip);
   for (JointControl& joint : control.joints) {
-    for (double* value : {&joint.effort_limit, &joint.speed_limit, &joint.low, &joint.high})
+    for (double* value : {&joint.effort_limit, &joint.speed_limit, &joint.low, &joint.high,
+                          &joint.stall_effort, &joint.no_load_speed})
       limit(*value);
     require(std::isfinite(joint.stiffness) && std::isfinite(joint.damping),
             "joint '" + joint.name + "' needs finite gains");
-    require(joint.stiffness >= 0 && joint.damping >= 0 && joint.effort_limit > 0,
+    require(joint.stiffness >= 0 && joint.damping >= 0 && joint.effort_limit > 0 &&
+                joint.stall_effort > 0 && joint.no_load_speed > 0,
             "joint '" + joint.name + "' needs positive limits and no negative gain");
   }
   for (const double value :

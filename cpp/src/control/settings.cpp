@@ -1,10 +1,35 @@
 // ControlSettings as text.
+#include <algorithm>
+
 #include "control/json.h"
 
 namespace abreast {
 namespace {
 
-constexpr int kVersion = 1;
+// Version 2 adds keys that have defaults. Settings that need none of them are written as version 1.
+constexpr int kVersion = 2;
+
+bool has_plain_motor(const JointControl& joint) {
+  return !joint.wheel && joint.stall_effort >= kUnlimited && joint.no_load_speed >= kUnlimited;
+}
+
+bool has_level_imu(const ControlSettings& settings) {
+  return settings.imu_mounting == ControlSettings().imu_mounting;
+}
+
+// Calls visit(key, member) for each member that version 1 has.
+template <class Joint, class Visit>
+void for_each_of_joint(Joint& joint, Visit visit) {
+  visit("name", joint.name);
+  visit("default_position", joint.default_position);
+  visit("scale", joint.scale);
+  visit("stiffness", joint.stiffness);
+  visit("damping", joint.damping);
+  visit("effort_limit", joint.effort_limit);
+  visit("speed_limit", joint.speed_limit);
+  visit("low", joint.low);
+  visit("high", joint.high);
+}
 
 }  // namespace
 
@@ -19,8 +44,20 @@ void from_json(const nlohmann::json& json, ActionMode& mode) {
   mode = json == "torque" ? ActionMode::kTorque : ActionMode::kPosition;
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JointControl, name, default_position, scale, stiffness, damping,
-                                   effort_limit, speed_limit, low, high)
+void to_json(nlohmann::json& json, const JointControl& joint) {
+  for_each_of_joint(joint, [&](const char* key, const auto& member) { json[key] = member; });
+  if (has_plain_motor(joint)) return;
+  json["stall_effort"] = joint.stall_effort;
+  json["no_load_speed"] = joint.no_load_speed;
+  json["wheel"] = joint.wheel;
+}
+
+void from_json(const nlohmann::json& json, JointControl& joint) {
+  for_each_of_joint(joint, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+  read_if_given(json, "stall_effort", joint.stall_effort);
+  read_if_given(json, "no_load_speed", joint.no_load_speed);
+  read_if_given(json, "wheel", joint.wheel);
+}
 
 void to_json(nlohmann::json& json, const TermSettings& term) {
   json = {
@@ -33,7 +70,7 @@ void from_json(const nlohmann::json& json, TermSettings& term) {
 
 namespace {
 
-// Calls visit(key, member) for each member.
+// Likewise.
 template <class Settings, class Visit>
 void for_each_member(Settings& settings, Visit visit) {
   visit("period", settings.period);
@@ -54,15 +91,18 @@ void for_each_member(Settings& settings, Visit visit) {
 
 void to_json(nlohmann::json& json, const ControlSettings& settings) {
   for_each_member(settings, [&](const char* key, const auto& member) { json[key] = member; });
+  if (!has_level_imu(settings)) json["imu_mounting"] = settings.imu_mounting;
 }
 
 void from_json(const nlohmann::json& json, ControlSettings& settings) {
   for_each_member(settings, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+  read_if_given(json, "imu_mounting", settings.imu_mounting);
 }
 
 std::string ControlSettings::to_json() const {
   nlohmann::json json = *this;
-  json["version"] = kVersion;
+  json["version"] =
+      has_level_imu(*this) && std::ranges::all_of(joints, has_plain_motor) ? 1 : kVersion;
   return json.dump();
 }
 

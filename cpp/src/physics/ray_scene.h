@@ -9,6 +9,11 @@
 
 namespace abreast {
 
+// The t at which start + t way enters a sphere, an ellipsoid, a capsule, a cylinder or a box, in
+// its own frame, and the t at which it leaves. If it misses, the first is the greater.
+std::array<double, 2> line_through(GeomType type, const Vector3& size, const Vector3& start,
+                                   const Vector3& way);
+
 // A mesh's triangles, in a tree of bounding boxes.
 class TriangleTree {
  public:

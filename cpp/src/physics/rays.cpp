@@ -140,6 +140,13 @@ Vec3 vec3(const double* values) { return {values[0], values[1], values[2]}; }
 
 }  // namespace
 
+std::array<double, 2> line_through(GeomType type, const Vector3& size, const Vector3& start,
+                                   const Vector3& way) {
+  const Stretch inside =
+      in_primitive(type, vec3(size.data()), vec3(start.data()), vec3(way.data()));
+  return {inside.enter, inside.leave};
+}
+
 TriangleTree::TriangleTree(const MeshSurface& surface) {
   const auto vertex = [&](int index) { return vec3(surface.vertices[index].data()); };
   for (const auto& [a, b, c] : surface.triangles)

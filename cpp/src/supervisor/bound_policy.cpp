@@ -47,13 +47,13 @@ BoundPolicy::BoundPolicy(const Policy& policy, const std::vector<std::string>& j
     } else if (settings.held_positions.contains(name)) {
       joint.default_position = settings.held_positions.at(name);
     }
-    joint.stiffness = std::max(joint.stiffness, settings.min_stiffness);
+    if (!joint.wheel) joint.stiffness = std::max(joint.stiffness, settings.min_stiffness);
     joint.damping = std::max(joint.damping, settings.min_damping);
-    if (joint.stiffness == 0 || joint.damping == 0) {
+    const bool is_limp = joint.stiffness == 0 && !joint.wheel;
+    if (is_limp || joint.damping == 0) {
       throw std::invalid_argument("the policy gives joint '" + name + "' no " +
-                                  (joint.stiffness == 0
-                                       ? "stiffness to stand with: set min_stiffness"
-                                       : "damping to stop with: set min_damping"));
+                                  (is_limp ? "stiffness to stand with: set min_stiffness"
+                                           : "damping to stop with: set min_damping"));
     }
     joints_.push_back(joint);
     slots_.push_back(own ? driven++ : kNotDriven);

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "control/drive.h"
 #include "supervisor/bound_policy.h"
 #include "supervisor/monitor.h"
 #include "supervisor/recorder.h"
@@ -162,8 +163,8 @@ struct Supervisor::Parts {
       double effort = motor.feedforward;
       if (powered()) effort += motor.stiffness * (motor.position - readings.joint_positions[i]);
       if (knows_velocities) effort -= motor.damping * readings.joint_velocities[i];
-      const double most = active().joints()[i].effort_limit;
-      motor.effort = std::clamp(effort, -most, most);
+      motor.effort = control::available_effort(active().joints()[i], effort,
+                                               knows_velocities ? readings.joint_velocities[i] : 0);
     }
   }
 

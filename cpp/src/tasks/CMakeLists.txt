@@ -2,8 +2,8 @@
 set(recording
     embodiment/actuator_drive.cpp embodiment/anatomy.cpp embodiment/embodiment.cpp
     embodiment/reward_terms.cpp embodiment/sensors.cpp embodiment/truth.cpp
-    locomotion/callbacks.cpp locomotion/locomotion.cpp locomotion/randomisation.cpp
-    locomotion/scene.cpp locomotion/settings.cpp
+    locomotion/callbacks.cpp locomotion/curriculum.cpp locomotion/locomotion.cpp
+    locomotion/randomisation.cpp locomotion/scene.cpp locomotion/settings.cpp locomotion/start.cpp
     own_task.cpp programs/declarations.cpp programs/own_terms.cpp programs/recipe.cpp)
 abreast_add_module(tasks
   SOURCES
@@ -12,7 +12,7 @@ abreast_add_module(tasks
     gymnasium/ant.cpp gymnasium/arms.cpp gymnasium/humanoids.cpp gymnasium/pendulums.cpp
     gymnasium/runners.cpp
     programs/linked_recipe.cpp programs/placement.cpp programs/program_runner.cpp
-    embodiment/ground.cpp
+    embodiment/ground.cpp locomotion/footing.cpp locomotion/terrain.cpp
     seals/classic.cpp seals/robots.cpp
     ${recording}
   USES buffers control formats physics program

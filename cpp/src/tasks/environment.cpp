@@ -88,8 +88,13 @@ void Environment::set_task_state(std::string_view name, std::span<const double> 
 }
 
 void Environment::set_state(std::span<const double> qpos, std::span<const double> qvel) {
+  set_state(qpos, qvel, {});
+}
+
+void Environment::set_state(std::span<const double> qpos, std::span<const double> qvel,
+                            std::span<const bool> mask) {
   const Engine::RequiredClaim claim(*episodes_->engine());
-  episodes_->set_state(qpos, qvel);
+  episodes_->set_state(qpos, qvel, mask);
 }
 
 void Environment::set_start_state(std::span<const double> qpos, std::span<const double> qvel) {

@@ -99,14 +99,22 @@ Status Episodes::reset(Transition& result, const ResetOptions& options) {
   return status;
 }
 
-void Episodes::set_state(std::span<const double> qpos, std::span<const double> qvel) {
+void Episodes::set_state(std::span<const double> qpos, std::span<const double> qvel,
+                         std::span<const bool> mask) {
   refuse_reentry();
+  engine_->check_mask(mask);
+  const bool whole = std::ranges::all_of(mask, std::identity());
+  if (!whole && !ready()) throw std::invalid_argument(describe(Status::kNeedsReset));
   const Plan& plan = engine_->plan();
   check_rows("qpos", qpos, progress_.size(), plan.nq);
   check_rows("qvel", qvel, progress_.size(), plan.nv);
   const BatchState& state = engine_->state();
   Transition unused;
   const Status status = sweep(unused, nullptr, [&](Queues& queues, int env) {
+    if (!whole && !mask[env]) {
+      results_.repeat_observation(env);
+      return results_.write_info(env, nullptr);
+    }
     const std::size_t row = env;
     std::memmove(state.row(BatchState::kQpos, env), qpos.data() + row * plan.nq,
                  plan.nq * sizeof(double));
@@ -118,8 +126,10 @@ void Episodes::set_state(std::span<const double> qpos, std::span<const double> q
     queues.starting.push_back(env);
   });
   if (status == Status::kOutOfMemory) throw std::bad_alloc();
-  engine_->mend();
-  seen_edits_ = engine_->edits();
+  if (whole) {
+    engine_->mend();
+    seen_edits_ = engine_->edits();
+  }
   if (status != Status::kOk) throw std::invalid_argument(describe(status));
 }
 

@@ -43,7 +43,8 @@ class Episodes {
   template <class Action>
   Status step(std::span<const Action> actions, Transition& result,
               InterruptCheck interrupted) noexcept;
-  void set_state(std::span<const double> qpos, std::span<const double> qvel);
+  void set_state(std::span<const double> qpos, std::span<const double> qvel,
+                 std::span<const bool> mask);
   void set_start_state(std::span<const double> qpos, std::span<const double> qvel);
   std::vector<double> scored_xpos() const;
   void end_episodes(std::span<const bool> mask);

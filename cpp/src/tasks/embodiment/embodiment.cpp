@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/spatial.h"
+
 namespace abreast::tasks {
 namespace {
 
@@ -20,21 +22,39 @@ int checked_frame_skip(const LocomotionSettings& settings) {
   return static_cast<int>(std::lround(steps));
 }
 
+LocomotionSettings with_imu_mounting(LocomotionSettings settings, const ModelData& model,
+                                     const Anatomy& anatomy) {
+  using spatial::operator*;
+  if (anatomy.imu_body < 0) return settings;
+  Quaternion mounting =
+      anatomy.imu_site >= 0 ? model.sites[anatomy.imu_site].pose.rotation : spatial::kNoRotation;
+  const int level = anatomy.base_qpos >= 0 ? anatomy.root : 0;
+  for (int body = anatomy.imu_body; body != level && body != 0; body = model.bodies[body].parent)
+    mounting = model.bodies[body].pose.rotation * mounting;
+  settings.control.imu_mounting = mounting;
+  return settings;
+}
+
 }  // namespace
 
 Embodiment::Embodiment(Model given_scene, LocomotionSettings given, control::Drive given_drive)
     : scene(std::move(given_scene)),
-      settings(std::move(given)),
+      anatomy(model(), given),
+      settings(with_imu_mounting(std::move(given), model(), anatomy)),
       drive(std::move(given_drive)),
       frame_skip(checked_frame_skip(settings)),
-      anatomy(model(), settings),
       height_(std::make_shared<const Program::Function::element_type>(
-          [this](double x, double y) { return ground().height(x, y); })) {}
+          [this](double x, double y, double z) { return ground_->height(x, y, z); })) {}
 
-const Ground& Embodiment::ground() const { return ground_ ? *ground_ : ground_.emplace(model()); }
+const Ground& Embodiment::ground() const {
+  if (!ground_) ground_.emplace(model());
+  require(!ground_->is_empty(),
+          "nothing of the robot collides with the ground; give its feet geoms");
+  return *ground_;
+}
 
-Value Embodiment::ground_height(Value x, Value y) const {
-  return ground().is_level() ? ground().height(0, 0) : Graph::call(height_, x, y);
+Value Embodiment::ground_height(Value x, Value y, Value z) const {
+  return ground().is_level() ? ground().height(0, 0, 0) : Graph::call(height_, x, y, z);
 }
 
 }  // namespace abreast::tasks

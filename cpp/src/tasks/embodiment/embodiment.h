@@ -20,13 +20,14 @@ class Embodiment {
   std::size_t feet() const { return anatomy.feet.size(); }
   // Throws std::invalid_argument if the scene has none.
   const Ground& ground() const;
-  Value ground_height(Value x, Value y) const;
+  // Of the ground below a point.
+  Value ground_height(Value x, Value y, Value z) const;
 
   const Model scene;
+  const Anatomy anatomy;
   const LocomotionSettings settings;
   const control::Drive drive;
   const int frame_skip;
-  const Anatomy anatomy;
 
  private:
   // Found when a term first asks, which is while the task is being made.

@@ -1,4 +1,4 @@
-// The height of the ground: of the planes, height fields and boxes that are fixed in the world.
+// The ground: all shapes that are fixed in the world and that something collides with.
 #pragma once
 
 #include "model/data.h"
@@ -7,28 +7,50 @@ namespace abreast::tasks {
 
 class Ground {
  public:
-  explicit Ground(const ModelData& model);
+  static constexpr double kNone = std::numeric_limits<double>::infinity();
 
-  // Of the highest surface over a point. Where there is none, of the lowest that there is.
-  double height(double x, double y) const { return level_ ? floor_ : search(x, y); }
-  bool is_level() const { return level_; }
-  bool is_endless() const { return endless_; }
-  // Whether there is ground for `margin` around a point.
-  bool extends_to(double x, double y, double margin) const;
+  // What the vertical through a point meets.
+  struct Column {
+    bool has_floor() const { return floor > -kNone; }
 
- private:
-  struct Solid {
-    Pose pose;
-    Vector3 size;
-    const HeightField* field;
-    Vector3 bounds{};  // of a box
+    double floor = -kNone;   // the top of what lies below the point, or around it
+    double ceiling = kNone;  // the underside of the next thing above that
   };
 
-  double search(double x, double y) const;
+  // The model must outlive it. Throws std::invalid_argument for a height field that is tilted.
+  explicit Ground(const ModelData& model);
 
-  std::vector<Solid> slopes_, fields_, boxes_;
-  double floor_;
-  bool endless_ = false;
+  Column column(double x, double y, double z) const;
+  // Of the floor at a point. Over a gap, it is that of the lowest ground that there is.
+  double height(double x, double y, double z) const;
+  bool is_empty() const { return lowest_ == kNone; }
+  bool is_level() const { return level_; }
+  // Whether a robot never comes to a height field's edge, since there is a plane or no field.
+  bool is_endless() const { return !planes_.empty() || fields_.empty(); }
+  // Whether a height field goes on for `margin` around a point.
+  bool extends_to(double x, double y, double margin) const;
+  // The x and y of each shape but the planes and the height fields.
+  std::vector<std::array<double, 2>> centres() const;
+
+ private:
+  struct Field {
+    Pose pose;
+    const HeightField* heights;
+  };
+  struct Solid {
+    // Where the vertical through a point enters it, and leaves it. Empty if the first is greater.
+    std::array<double, 2> span(double x, double y) const;
+
+    Pose pose;
+    const Geom* geom;
+    const ConvexMesh* hull;
+    Vector3 bounds;  // half the sides of an upright box around it
+  };
+
+  std::vector<Pose> planes_;
+  std::vector<Field> fields_;
+  std::vector<Solid> solids_;
+  double lowest_ = kNone;
   bool level_ = false;
 };
 

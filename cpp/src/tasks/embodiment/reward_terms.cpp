@@ -3,6 +3,7 @@
 // own frame.
 #include "tasks/embodiment/reward_terms.h"
 
+#include <numbers>
 #include <sstream>
 
 #include "control/geometry.h"
@@ -14,7 +15,17 @@ namespace {
 
 using math::abs, math::exp, math::minimum, math::select;
 
-constexpr double kLeastCommand = 0.1;  // below this size, a command means "stand"
+struct Setting {
+  std::string_view name;
+  double fallback = 0;
+};
+
+constexpr Setting kTrackingWidth{"tracking_width", 0.5}, kStanceShare{"stance_share", 0.5};
+
+double value_of(const Setting& setting, const LocomotionSettings::Rewards& rewards) {
+  const auto given = rewards.settings.find(std::string(setting.name));
+  return given == rewards.settings.end() ? setting.fallback : given->second;
+}
 
 Value square(Value x) { return x * x; }
 
@@ -28,19 +39,31 @@ Value sum(std::size_t count, Each each) {
 // What a term is written against.
 struct Scored {
   Values operator[](const std::string& name) const { return view["truth." + name]; }
-  Values command() const {
-    Values values = view["state.command"];
-    require(values.size() >= 3,
-            "this term needs a command of three values: forward, left, turning");
-    return values;
-  }
-  Value asked_to_move() const {
-    return sum(3, [&](std::size_t i) { return square(command()[i]); }) >
-           kLeastCommand * kLeastCommand;
-  }
+  Values command() const { return control::velocity_command(view); }
+  Value asked_to_move() const { return control::asked_to_move(view); }
   Value touches(std::size_t foot) const { return view["truth.air_times"][foot] <= 0; }
   Value lands(std::size_t foot) const {
-    return touches(foot) && view["earlier_air_times"][foot] > 0;
+    const Value aloft = view["earlier_air_times"][foot], landing = touches(foot) && aloft > 0;
+    if (robot.settings.version < 2) return landing;
+    // A foot that has been in the air since the episode began is only being put down.
+    return landing && aloft < view["time"][0] - 1.5 * robot.settings.control.period;
+  }
+  // Where a foot is in its cycle, from 0 up to 1. It begins with the stance.
+  Value phase(std::size_t foot) const {
+    const std::vector<double>& offsets = robot.settings.rewards.gait_offsets;
+    require(offsets.size() == robot.feet(),
+            "a reward by the gait clock needs an offset for each foot");
+    return control::fraction(view["actor.phase"][0] + offsets[foot]);
+  }
+  // How much higher over the ground each foot is than at its last contact.
+  Values lifts() const {
+    const Values heights = view["truth.foot_heights"];
+    const Values before = view.remembered("stance_heights", robot.feet());
+    const Values stances = tabulate(robot.feet(), [&](std::size_t i) {
+      return select(touches(i) || view["ticks"][0] <= 1, heights[i], before[i]);
+    });
+    view.set("stance_heights", stances);
+    return tabulate(robot.feet(), [&](std::size_t i) { return heights[i] - stances[i]; });
   }
   template <class Each>
   Value over_joints(Each each) const {
@@ -61,11 +84,6 @@ struct Weight {
   int load_power = 0;  // the default weight is value / load^load_power
 };
 
-struct Setting {
-  std::string_view name;
-  double fallback = 0;
-};
-
 struct Kind {
   std::string_view name;
   Weight weight;
@@ -73,8 +91,6 @@ struct Kind {
   Value (*value)(const Scored&);
   Setting setting{};
 };
-
-constexpr Setting kTrackingWidth{"tracking_width", 0.5};
 
 constexpr Kind kKinds[] = {
     {"velocity_tracking",
@@ -202,16 +218,15 @@ constexpr Kind kKinds[] = {
     {"gait",
      {0},
      "1",
-     "the share of feet in contact just in the first half of the clock's cycle, after "
+     "the share of feet in contact just in the first `stance_share` of the clock's cycle, after "
      "`gait_offsets`",
      [](const Scored& s) {
-       const std::vector<double>& offsets = s.robot.settings.rewards.gait_offsets;
-       require(offsets.size() == s.robot.feet(), "the gait reward needs an offset for each foot");
-       const Value phase = s.view["actor.phase"][0], standing = !s.asked_to_move();
+       const Value standing = !s.asked_to_move();
        return s.over_feet([&](int i) {
-         return (control::fraction(phase + offsets[i]) < 0.5 || standing) == s.touches(i);
+         return (s.phase(i) < s.setting || standing) == s.touches(i);
        }) / static_cast<double>(s.robot.feet());
-     }},
+     },
+     kStanceShare},
     {"unwanted_contact",
      {-0.25},
      "1",
@@ -227,16 +242,38 @@ constexpr Kind kKinds[] = {
      "1",
      "1 if a termination holds",
      [](const Scored& s) { return s.view["failed"][0]; }},
+    {"foot_lift",
+     {0},
+     "1",
+     "if asked to move, the mean over feet of how far each swings below an arc of `lift_height`, "
+     "as a share of that",
+     [](const Scored& s) {
+       const double stance = value_of(kStanceShare, s.robot.settings.rewards);
+       const Values lifts = s.lifts();
+       return s.asked_to_move() * s.over_feet([&](int i) {
+         const Value swing = math::maximum(s.phase(i) - stance, 0) / (1 - stance);
+         const Value arc = math::sin(std::numbers::pi * swing);
+         return math::clip(arc - lifts[i] / s.setting, 0, arc);
+       }) / static_cast<double>(s.robot.feet());
+     },
+     {"lift_height", 0.08}},
+    {"stand_still",
+     {0},
+     "1",
+     "unless asked to move, the share of feet in the air plus the base's speed in m/s",
+     [](const Scored& s) {
+       const Values v = s["base_velocity"];
+       const Value aloft = s.over_feet([&](int i) { return !s.touches(i); });
+       return !s.asked_to_move() * (aloft / static_cast<double>(s.robot.feet()) +
+                                    control::length<Value>({v[0], v[1], 0}));
+     }},
 };
 
 // From the argument "KEY=VALUE" if there is one, or else from the task's settings.
 double setting_of(const Kind& kind, const LocomotionSettings::Rewards& rewards,
                   std::string_view argument) {
+  if (argument.empty()) return value_of(kind.setting, rewards);
   const std::string key(kind.setting.name);
-  if (argument.empty()) {
-    const auto given = rewards.settings.find(key);
-    return given == rewards.settings.end() ? kind.setting.fallback : given->second;
-  }
   std::istringstream text{std::string(argument.substr(argument.find('=') + 1))};
   text.imbue(std::locale::classic());
   double value = 0;

@@ -86,9 +86,9 @@ Values scan_ground(const Embodiment& robot, const Values& pose) {
   const Value scale = 1 / math::maximum(sqrt(ahead_x * ahead_x + ahead_y * ahead_y), 1e-12);
   Values scan;
   for (const auto [forward, left] : robot.settings.scan_points) {
-    scan.push_back(pose[2] -
-                   robot.ground_height(pose[0] + scale * (ahead_x * forward - ahead_y * left),
-                                       pose[1] + scale * (ahead_y * forward + ahead_x * left)));
+    scan.push_back(pose[2] - robot.ground_height(
+                                 pose[0] + scale * (ahead_x * forward - ahead_y * left),
+                                 pose[1] + scale * (ahead_y * forward + ahead_x * left), pose[2]));
   }
   return scan;
 }
@@ -164,13 +164,14 @@ void define_truth(Variables& variables, const Embodiment& robot) {
   of_base("base_angular_velocity", [](const Base& base) { return slice(base.velocity, 3, 3); });
   of_base("base_gravity", [](const Base& base) { return values_of(down_in(base.rotation())); });
   of_base("base_height", [&robot](const Base& base) {
-    return Values{base.pose[2] - robot.ground_height(base.pose[0], base.pose[1])};
+    return Values{base.pose[2] - robot.ground_height(base.pose[0], base.pose[1], base.pose[2])};
   });
   of_base("height_scan", [&robot](const Base& base) { return scan_ground(robot, base.pose); });
   variables.define("truth.foot_heights", [&robot](View& view) {
     const Values points = view["measured.foot_positions"];
     return tabulate(robot.feet(), [&](std::size_t i) {
-      return points[3 * i + 2] - robot.ground_height(points[3 * i], points[3 * i + 1]);
+      return points[3 * i + 2] -
+             robot.ground_height(points[3 * i], points[3 * i + 1], points[3 * i + 2]);
     });
   });
   // "climbs" has each foot's upward speed.
@@ -184,6 +185,12 @@ void measure(View& view, const Embodiment& robot, bool stepped) {
   for (const auto& [name, variable] : view.variables().stored) {
     if (name.starts_with("measured.")) view.set(name, view["probe" + name.substr(name.find('.'))]);
   }
+  const bool any_step_counts = stepped && robot.settings.version >= 2;
+  for (const std::string name : {"body_contacts", "fragile_contacts"}) {
+    if (any_step_counts)
+      view.set("measured." + name,
+               {math::maximum(view["measured." + name][0], view["sum." + name][0] > 0)});
+  }
   const ControlSettings& control = robot.settings.control;
   const Values forces = view["truth.foot_forces"], air_times = view["truth.air_times"];
   const Values velocities = view["measured.foot_velocities"], steps = view["sum.foot_contacts"];
@@ -194,7 +201,8 @@ void measure(View& view, const Embodiment& robot, bool stepped) {
   view.set("earlier_climbs", view["climbs"]);
   for_feet("climbs", [&](std::size_t i) { return velocities[3 * i + 2]; });
   for_feet("truth.air_times", [&](std::size_t i) {
-    return stepped ? (forces[i] <= control.contact_force) * (air_times[i] + control.period) : 0;
+    const Value aloft = any_step_counts ? steps[i] == 0 : forces[i] <= control.contact_force;
+    return stepped ? aloft * (air_times[i] + control.period) : 0;
   });
   for_feet("truth.contact_times",
            [&](std::size_t i) { return stepped ? steps[i] * robot.settings.physics.timestep : 0; });

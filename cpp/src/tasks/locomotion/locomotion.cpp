@@ -5,8 +5,10 @@
 #include "model/source.h"
 #include "tasks/embodiment/sensors.h"
 #include "tasks/locomotion/callbacks.h"
+#include "tasks/locomotion/curriculum.h"
 #include "tasks/locomotion/randomisation.h"
 #include "tasks/locomotion/scene.h"
+#include "tasks/locomotion/start.h"
 
 namespace abreast {
 namespace tasks {
@@ -34,6 +36,10 @@ void check(const LocomotionSettings& settings, const LocomotionTerms& terms) {
   check_range(ranges.friction, 0, "friction");
   check_range(ranges.damping, 0, "damping");
   check_range(ranges.joint_friction, 0, "joint friction");
+  check_range(ranges.added_damping, 0, "added damping");
+  check_range(ranges.added_friction, 0, "added friction");
+  check_range(ranges.backlash, 0, "backlash");
+  check_range(ranges.voltage, 0.01, "voltage");
   const std::vector<BuiltinTerm> known = builtin_terms();
   for (const auto& entry : settings.rewards.weights) {
     require(
@@ -105,7 +111,7 @@ Value has_failed(View& view, const LocomotionSettings& settings) {
 }
 
 Value nears_the_edge(View& view, const Embodiment& robot) {
-  const auto outside = [&robot](double x, double y) {
+  const auto outside = [&robot](double x, double y, double /*unused*/) {
     return robot.ground().extends_to(x, y, 2 * robot.settings.robot.height) ? 0.0 : 1.0;
   };
   const Values base = slice(view["sim.qpos"], robot.anatomy.base_qpos, 2);
@@ -175,17 +181,27 @@ TaskStages locomotion_stages(const Embodiment& robot,
       variables.stored.at(name).kind = Variable::kMemory;
   };
   stages.draw_parameters = [&](View& view) { draw_parameters(view, robot); };
-  stages.reset = [&](View& view) {
-    draw_start(view, robot);
+  const std::optional<Curriculum> curriculum = Curriculum::of(settings);
+  if (curriculum) stages.before_reset = Curriculum::restart_if_seeded;
+  stages.reset = [&, curriculum](RoutineBuilder& routine) {
+    draw_start(routine, robot, curriculum ? curriculum->choose_tile(routine.view()) : Values());
+    View& view = routine.view();
     draw_command(view, settings.commands);
     view.set("push_time_left", {draw(view, settings.randomisation.push_interval)});
   };
   stages.before_physics = [&](View& view) { push(view, robot); };
-  stages.after_physics = [&, own, fixed_horizon](RoutineBuilder& routine, Scores& scores) {
+  stages.after_physics = [&, own, fixed_horizon, curriculum](RoutineBuilder& routine,
+                                                             Scores& scores) {
     score(routine, scores, robot, *own);
     View& view = routine.view();
-    if (!fixed_horizon && !robot.ground().is_endless())
-      view.set("truncated", {nears_the_edge(view, robot)});
+    Value leaves = 0;
+    if (curriculum) {
+      leaves = curriculum->follow(view, robot);
+      scores.put_info(view, "terrain_level", {Curriculum::level(view)});
+    } else if (!robot.ground().is_endless()) {
+      leaves = nears_the_edge(view, robot);
+    }
+    if (!fixed_horizon && !leaves.is_constant()) view.set("truncated", {leaves});
     view.when(runs_out(view, "command_time_left", settings.control.period),
               [&] { draw_command(view, settings.commands); });
   };

@@ -1,7 +1,5 @@
 #include "tasks/locomotion/randomisation.h"
 
-#include "control/geometry.h"
-
 namespace abreast::tasks {
 namespace {
 
@@ -62,14 +60,21 @@ void draw_bodies(View& view, const Ranges& ranges, int base, const ModelData& mo
 }
 
 void draw_joints(View& view, const Ranges& ranges, const Embodiment& robot, Parameters& drawn) {
-  const auto scale = [&](const char* name, double Dof::* member, const Range& factor) {
-    if (!scales(factor)) return;
-    for (const int dof : robot.anatomy.joint_dofs)
-      drawn.scale(name, dof, robot.model().dofs[dof].*member, draw(view, factor));
+  const auto change = [&](const char* name, double Dof::* member, const Range& factor,
+                          const Range& added) {
+    for (const int dof : robot.anatomy.joint_dofs) {
+      const double nominal = robot.model().dofs[dof].*member;
+      const Value times = scales(factor) ? draw(view, factor) : 1;
+      if (is_set(added)) {
+        drawn.at(name, dof) = nominal * times + draw(view, added);
+      } else if (scales(factor)) {
+        drawn.scale(name, dof, nominal, times);
+      }
+    }
   };
-  scale("dof_damping", &Dof::damping, ranges.damping);
-  scale("dof_armature", &Dof::armature, ranges.armature);
-  scale("dof_frictionloss", &Dof::frictionloss, ranges.joint_friction);
+  change("dof_damping", &Dof::damping, ranges.damping, ranges.added_damping);
+  change("dof_armature", &Dof::armature, ranges.armature, {});
+  change("dof_frictionloss", &Dof::frictionloss, ranges.joint_friction, ranges.added_friction);
 }
 
 void draw_motors(View& view, const Ranges& ranges, const ModelData& model, Parameters& drawn) {
@@ -84,8 +89,10 @@ void draw_motors(View& view, const Ranges& ranges, const ModelData& model, Param
     drawn.scale("actuator_gainprm", width * i, motor.gain[0], stiffness);
     drawn.scale("actuator_biasprm", width * i + 1, motor.bias[1], stiffness);
     const Value damping = draw(view, ranges.damping_gain);
-    if (motor.bias[2] != 0)
-      drawn.at("actuator_biasprm", width * i + 2) = motor.bias[2] * strength * damping;
+    if (motor.bias[2] == 0) continue;
+    drawn.at("actuator_biasprm", width * i + 2) = motor.bias[2] * strength * damping;
+    const bool holds_a_speed = motor.gain[0] == -motor.bias[2] && motor.bias[1] == 0;
+    if (holds_a_speed) drawn.at("actuator_gainprm", width * i) = motor.gain[0] * strength * damping;
   }
 }
 
@@ -107,23 +114,6 @@ void set_friction(Value sliding, const Embodiment& robot, Parameters& drawn) {
   }
 }
 
-// The highest ground under the robot, as far as it reaches.
-Value highest_near(const Embodiment& robot, Value x, Value y) {
-  const auto search = [&ground = robot.ground(), reach = robot.settings.robot.height](double at_x,
-                                                                                      double at_y) {
-    constexpr int kSteps = 4;
-    double highest = ground.height(at_x, at_y);
-    for (int i = -kSteps; i <= kSteps; ++i) {
-      for (int j = -kSteps; j <= kSteps; ++j)
-        highest =
-            std::max(highest, ground.height(at_x + reach * i / kSteps, at_y + reach * j / kSteps));
-    }
-    return highest;
-  };
-  if (robot.ground().is_level()) return robot.ground_height(x, y);
-  return Graph::call(std::make_shared<const Program::Function::element_type>(search), x, y);
-}
-
 }  // namespace
 
 void draw_parameters(View& view, const Embodiment& robot) {
@@ -137,40 +127,6 @@ void draw_parameters(View& view, const Embodiment& robot) {
   for (int axis = 0; ranges.gravity > 0 && axis < 3; ++axis)
     drawn.at("gravity", axis) = model.options.gravity[axis] + within(view, ranges.gravity);
   drawn.finish();
-}
-
-void draw_start(View& view, const Embodiment& robot) {
-  const LocomotionSettings& settings = robot.settings;
-  const LocomotionSettings::Start& start = settings.start;
-  const Anatomy& anatomy = robot.anatomy;
-  Values qpos = view["sim.qpos"], qvel = view["sim.qvel"];
-  for (const auto& [name, position] : settings.robot.pose)
-    qpos[scalar_joint(robot.model(), name).qpos_address] = position;
-  Value* base = &qpos[anatomy.base_qpos];
-  base[0] = within(view, start.position);
-  base[1] = within(view, start.position);
-  base[2] = settings.robot.height + (start.drop + highest_near(robot, base[0], base[1]));
-  const auto about = [&](int axis, double most) {
-    const Value half = within(view, most) * 0.5;
-    control::RotationOf<Value> rotation{math::cos(half), 0, 0, 0};
-    rotation[1 + axis] = math::sin(half);
-    return rotation;
-  };
-  control::RotationOf<Value> rotation = about(2, start.yaw);
-  for (const int axis : {1, 0}) rotation = control::compose(rotation, about(axis, start.tilt));
-  std::ranges::copy(rotation, base + 3);
-  for (int axis = 0; axis < 3; ++axis) {
-    qvel[anatomy.base_dof + axis] = within(view, start.velocity);
-    qvel[anatomy.base_dof + 3 + axis] = within(view, start.angular_velocity);
-  }
-  for (std::size_t i = 0; i < robot.joints(); ++i) {
-    const JointControl& joint = settings.control.joints[i];
-    qpos[anatomy.joint_qpos[i]] = math::clip(
-        joint.default_position + within(view, start.joint_positions), joint.low, joint.high);
-    qvel[anatomy.joint_dofs[i]] = within(view, start.joint_velocities);
-  }
-  view.set("sim.qpos", qpos);
-  view.set("sim.qvel", qvel);
 }
 
 }  // namespace abreast::tasks

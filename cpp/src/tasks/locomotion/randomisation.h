@@ -1,4 +1,4 @@
-// What is drawn anew for each episode: the robot's parameters and its start state. Stored states
+// The robot's parameters, which are drawn anew for each episode. Stored states
 // hold only the stream that drew them, so the order of these draws can never change.
 #pragma once
 
@@ -8,7 +8,5 @@ namespace abreast::tasks {
 
 // Sets the parameters that have a range; each is drawn about the model's.
 void draw_parameters(View& view, const Embodiment& robot);
-
-void draw_start(View& view, const Embodiment& robot);
 
 }  // namespace abreast::tasks

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "base/random.h"
 #include "formats/amendment.h"
 #include "tasks/embodiment/anatomy.h"
+#include "tasks/embodiment/ground.h"
+#include "tasks/locomotion/terrain.h"
 
 namespace abreast {
 namespace {
-
-constexpr int kMostTerrainPoints = 1024;  // along one side
 
 XmlElement& add(XmlElement& parent, const char* tag) { return parent.add(tag, {}); }
 
@@ -21,10 +20,17 @@ XmlElement& edit(XmlElement& amendment, const char* tag, const char* key,
   return add(change, tag);
 }
 
+// A plane or a height field anywhere is ground, and so is any fixed shape under the robot.
 bool has_ground(const ModelData& model) {
-  return std::ranges::any_of(model.pairs, [&](const ContactPair& pair) {
-    const Geom& geom = model.geoms[pair.geom1];
-    return geom.type <= GeomType::kHeightField;
+  const auto is_wide = [&](const ContactPair& pair) {
+    return model.geoms[pair.geom1].type <= GeomType::kHeightField;
+  };
+  if (std::ranges::any_of(model.pairs, is_wide)) return true;
+  const tasks::Ground ground(model);
+  return std::ranges::any_of(model.joints, [&](const Joint& joint) {
+    const double* start = &model.qpos0[joint.qpos_address];
+    return joint.type == JointType::kFree &&
+           ground.column(start[0], start[1], start[2]).has_floor();
   });
 }
 
@@ -79,41 +85,38 @@ void replace_actuators(const ModelData& model, const LocomotionSettings& setting
     }
     if (settings.control.mode == ActionMode::kTorque) continue;
     motor.set("biastype", "affine")
-        .set("gainprm", control.stiffness)
+        .set("gainprm", control.wheel ? control.damping : control.stiffness)
         .set("biasprm", std::array{0.0, -control.stiffness, -control.damping});
   }
   amendment.children.push_back(std::move(motors));
-  for (const auto& [name, armature] : settings.robot.armature) {
-    tasks::scalar_joint(model, name);
-    edit(amendment, "joint", "name", name).set("armature", armature);
-  }
+  const auto set_all = [&](const char* attribute, const std::map<std::string, double>& values) {
+    for (const auto& [name, value] : values) {
+      tasks::scalar_joint(model, name);
+      edit(amendment, "joint", "name", name).set(attribute, value);
+    }
+  };
+  set_all("armature", settings.robot.armature);
+  set_all("damping", settings.robot.damping);
 }
 
 // The plane becomes a height field, so that it keeps its name, its looks and its contact pairs.
-void roughen(const ModelData& model, const LocomotionSettings::Terrain& terrain,
-             XmlElement& amendment) {
+void add_terrain(const ModelData& model, const tasks::HeightMap& map, XmlElement& amendment) {
   const auto plane = std::ranges::find(model.geoms, GeomType::kPlane, &Geom::type);
   tasks::require(plane != model.geoms.end(),
-                 "terrain roughness needs a plane to roughen, and this scene has its own "
-                 "height field");
-  const double cells = std::round(terrain.size / terrain.spacing);
-  tasks::require(cells >= 1 && cells < kMostTerrainPoints,
-                 "the terrain's size must be from 1 to " + std::to_string(kMostTerrainPoints - 1) +
-                     " times its spacing");
-  const int points = static_cast<int>(cells) + 1;
-  Random random = Random::from_seed(terrain.seed, 0);
+                 "terrain needs a plane to roughen, and this scene has ground of its own");
   std::string heights;
-  for (int i = 0; i < points * points; ++i) heights += std::to_string(random.bits() % 256) + " ";
+  for (const int height : map.heights) heights += std::to_string(height) + " ";
   add(add(amendment, "asset"), "hfield")
       .set("name", "rough_terrain")
-      .set("nrow", points)
-      .set("ncol", points)
-      .set("size", std::array{terrain.size / 2, terrain.size / 2, terrain.roughness, 1.0})
+      .set("nrow", map.rows)
+      .set("ncol", map.columns)
+      .set("size", std::array{map.length / 2, map.width / 2, map.highest - map.lowest, 1.0})
       .set("elevation", std::move(heights));
   const bool named = !plane->name.empty();
-  edit(amendment, "geom", named ? "name" : "type", named ? plane->name : "plane")
-      .set("type", "hfield")
-      .set("hfield", "rough_terrain");
+  XmlElement& geom = edit(amendment, "geom", named ? "name" : "type", named ? plane->name : "plane")
+                         .set("type", "hfield")
+                         .set("hfield", "rough_terrain");
+  if (map.is_centred) geom.set("pos", Vector3{0, 0, plane->pose.position[2] + map.lowest});
 }
 
 }  // namespace
@@ -144,7 +147,8 @@ Model tasks::make_scene(const Model& robot, const LocomotionSettings& settings) 
   add(amendment, "option")
       .set("timestep", settings.physics.timestep)
       .set("integrator", settings.physics.integrator);
-  if (settings.terrain.roughness > 0) roughen(standing.data(), settings.terrain, amendment);
+  if (settings.terrain.roughness > 0 || !settings.terrain.kinds.empty())
+    add_terrain(standing.data(), make_terrain(settings.terrain), amendment);
   return amend(standing, amendment);
 }
 

@@ -125,9 +125,10 @@ class RecipeWriter {
     }
     routine.cut();
     clear_actions(routine.view());
-    for (const auto& stage : {stages_.draw_parameters, stages_.reset}) {
+    for (const auto& stage : {stages_.before_reset, stages_.draw_parameters}) {
       if (stage) stage(routine.view());
     }
+    if (stages_.reset) stages_.reset(routine);
     routine.call(terms_.batch.reset);
     own_.assign(routine.view(), terms_.reset);
     motors_.draw(routine.view());

@@ -13,8 +13,10 @@ struct TaskStages {
   std::string name;
   std::map<std::string, std::size_t> state{};
   std::function<void(Variables&)> declare{};
-  // A reset runs these in turn. The first may depend on nothing but the robot's stream.
-  std::function<void(View&)> draw_parameters{}, reset{};
+  // A reset runs these in turn. The first must draw nothing, and the second may depend on nothing
+  // but the robot's stream.
+  std::function<void(View&)> before_reset{}, draw_parameters{};
+  std::function<void(RoutineBuilder&)> reset{};
   std::function<void(View&)> before_physics{};
   // Before the sensors are read. It may score the tick.
   std::function<void(RoutineBuilder&, Scores&)> after_physics{};
