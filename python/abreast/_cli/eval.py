@@ -1,4 +1,4 @@
-"""Run a policy for whole episodes, and print its returns, its falls and the task's metrics."""
+"""Run a policy for whole episodes, and print its returns, its falls, its metrics and its gait."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 
 from abreast._cli import common
 from abreast._training.evaluation import evaluate
+from abreast._training.gait import describe_gait
 from abreast._training.progress import telling_metrics
 
 
@@ -17,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--policy", type=Path, metavar="FILE", required=True)
     parser.add_argument("--episodes", type=common.count, metavar="N", help="default: 256")
     parser.add_argument("--num-threads", type=common.count, metavar="N", help="default: all CPUs")
+    parser.add_argument(
+        "--in-mujoco", action="store_true", help="judge the gait in real MuJoCo, through Controller"
+    )
     common.add_seed(parser)
     common.add_json(parser)
 
@@ -28,9 +32,11 @@ def execute(options: argparse.Namespace) -> None:
         episodes=options.episodes,
         seed=options.seed,
         num_threads=options.num_threads,
+        in_mujoco=options.in_mujoco,
     )
     lines = describe_evaluation(figures)
     lines += [f"reward {name}: {mean:.4g} a step" for name, mean in figures["rewards"].items()]
+    lines += describe_gait(figures["gait"]) if "gait" in figures else []
     print(json.dumps(with_released_keys(figures)) if options.json else "\n".join(lines))
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from abreast._base.files import write_whole
 from abreast._cli import common
+from abreast._tasks.locomotion import schema
 from abreast._tasks.locomotion.completion import CompleteTask
 from abreast._tasks.locomotion.task_file import TaskFile
 from abreast._tasks.locomotion.writing import task_text
@@ -26,6 +27,11 @@ _ADVICE = {
     2: "A biped needs a policy to keep its balance",
     3: "Check robot.feet and robot.pose, or raise action.stiffness",
 }
+# An actor that cannot see would not learn gaps. Climbing needs the most practice.
+_TERRAINS = {
+    "flat": [],
+    "rough": ["rough", "slope_up", "slope_down", "stairs_up", "stairs_up", "stairs_down", "boxes"],
+}
 _SAGGED = 0.8  # of the standing height
 
 
@@ -35,6 +41,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, default=Path("task.toml"), help="default: task.toml"
     )
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+    parser.add_argument(
+        "--terrain",
+        choices=list(_TERRAINS),
+        default="flat",
+        help="rough: stairs, slopes, boxes and rough patches, with a curriculum",
+    )
     common.add_package_dirs(parser)
     common.add_seed(parser)
     common.add_json(parser)
@@ -53,17 +65,16 @@ def execute(options: argparse.Namespace) -> None:
     if output.exists() and not options.force:
         raise ValueError(f"{output} exists; pass --force to replace it")
     config: dict[str, Any] = {
-        "robot": {"file": options.model, "package_dirs": dict(options.package_dir)}
+        "version": schema.VERSION,
+        "robot": {"file": options.model, "package_dirs": dict(options.package_dir)},
+        "terrain": {"kinds": _TERRAINS[options.terrain]},
     }
     task = CompleteTask(TaskFile(config))
-    notes = task.notes
+    notes = [*task.notes, *task.warnings]
     if added := [joint.name for joint in task.robot.tendon_driven]:
-        config["robot"]["joints"] = [*task.values["robot"]["joints"], *added]
-        task = CompleteTask(TaskFile(config))
-        notes = [
-            *task.notes,
-            f"Motors on {', '.join(added)} replace the actuators of their tendons",
-        ]
+        notes.append(f"Motors on {', '.join(added)} replace the actuators of their tendons")
+    if wheels := task.values["action"]["wheels"]:
+        notes.append(f"{', '.join(wheels)} are wheels, and their actions are speeds")
     if lost := task.robot.actuators_beyond(task.joints):
         notes.append(
             f"These actuators are left out, since a task drives single hinges and slides, and no "
@@ -114,12 +125,13 @@ def _make_it_stand(task: CompleteTask, seed: int) -> tuple[float, float]:
     action.update(original)
     if best > 1:
         stiffen(best)
+        task.reasons["action", "stiffness"] += f"; times {best:g}, since fewer robots stood without"
     return shares[best], best
 
 
 def _share_standing(task: CompleteTask, seed: int) -> float:
-    """Of robots under zero actions, with all the randomisation."""
-    config = {**task.values, "critic": {"base_height": {}}}
+    """Of robots on level ground under zero actions, with all the randomisation."""
+    config = {**task.values, "critic": {"base_height": {}}, "terrain": {}}
     envs = gym.make_vec("abreast/Locomotion-v0", _TRIAL_ROBOTS, config=config)
     envs.reset(seed=seed)
     fell = np.zeros(_TRIAL_ROBOTS, bool)

@@ -26,7 +26,7 @@ Meaning = dict[str, Any]
 _READERS = {
     "feet": "foot_contacts foot_forces foot_heights air_times",
     "contact_force": "foot_contacts air_times",
-    "gait_frequency": "gait_clock",
+    "gait_frequency": "gait_clock step_clock",
     "filter_gain": "filtered_orientation filtered_gravity",
     "filter_bias_gain": "filtered_orientation filtered_gravity",
     "imu": "angular_velocity acceleration orientation projected_gravity filtered_orientation "
@@ -115,6 +115,7 @@ def _of_control(control: dict[str, Any]) -> Meaning:
         (control["joints"], ("default_position", "scale")),
     ):
         texts += [f"{item['name']}.{key} = {item[key]:.6g}" for item in items for key in keys]
+    texts += [f"{joint['name']}.wheel" for joint in control["joints"] if joint.get("wheel")]
     return {"setting": texts, **_read_by({term["name"] for term in control["terms"]}, control)}
 
 

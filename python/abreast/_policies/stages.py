@@ -125,6 +125,7 @@ def _acting(policy: Policy, control: Any) -> Iterator[dict[str, Any]]:
     if not control:
         return
     position = control["mode"] == "position"
+    wheels = [joint["name"] for joint in control["joints"] if joint.get("wheel")]
     units = {
         "default_position": "rad",
         "scale": "rad" if position else "N m",
@@ -134,15 +135,19 @@ def _acting(policy: Policy, control: Any) -> Iterator[dict[str, Any]]:
         **({"stiffness": "N m/rad", "damping": "N m s/rad"} if position else {}),
         "effort_limit": "N m",
     }
+    plain = {"stall_effort": math.inf, "no_load_speed": math.inf}
+    if any(plain.keys() & joint.keys() for joint in control["joints"]):
+        units |= {"stall_effort": "N m", "no_load_speed": "rad/s"}
     yield {
         "stage": "motors",
         "mode": control["mode"],
         "action_clip": _limit(control["action_clip"]),
         "limit_margin": control["limit_margin"],
         "rows": [
-            {"name": joint["name"], **{key: _limit(joint[key]) for key in units}}
+            {"name": joint["name"], **{key: _limit((plain | joint)[key]) for key in units}}
             for joint in control["joints"]
         ],
+        **({"wheels": wheels} if wheels else {}),
         "units": {**units, "limit_margin": "rad"},
     }
 

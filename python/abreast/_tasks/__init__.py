@@ -21,7 +21,7 @@ for _entry in _core.task_entries():
         kwargs={"task": _entry.name},
     )
 
-for _name in ("Locomotion-v0", "Quadruped-v0"):
+for _name in ("Locomotion-v0", "Quadruped-v0", "Quadruped-v1"):
     gym.register(
         f"abreast/{_name}",
         entry_point="abreast._tasks.locomotion.envs:LocomotionEnv",

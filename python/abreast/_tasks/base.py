@@ -190,12 +190,16 @@ class NativeTask(GymnasiumAttributes):
         period = self.dt * self._recipe["action_repeat"]
         return self._display.render(self.sim, self._batch_shape != (), period)
 
-    def set_state(self, qpos: ArrayLike, qvel: ArrayLike) -> None:
-        """Put the robots in this state, from which the next step goes on."""
+    def set_state(self, qpos: ArrayLike, qvel: ArrayLike, mask: ArrayLike | None = None) -> None:
+        """Put the robots in this state, from which the next step goes on.
+
+        With `mask`, which has a truth for each robot, the others are left as they are.
+        """
         model, native = self.sim.model, self._opened()
         native.set_state(
             arguments.real_array("qpos", qpos, (*self._batch_shape, model.nq)),
             arguments.real_array("qvel", qvel, (*self._batch_shape, model.nv)),
+            arguments.env_mask("mask", mask, self.sim.num_envs),
         )
         self._follow_native()
 

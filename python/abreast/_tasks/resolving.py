@@ -41,7 +41,7 @@ def resolve_task(what: Any) -> tuple[str, dict[str, Any]]:
         raise ValueError(f"{name} is a policy, not a task: name its task, such as Ant, here")
     if name.lower().endswith(".toml") or user_path(name).is_file():
         return "abreast/Locomotion-v0", {"config": name}
-    names = [spec.name for spec in specs if spec.name != "Locomotion"]
+    names = list(dict.fromkeys(spec.name for spec in specs if spec.name != "Locomotion"))
     near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)
     hint = f"; did you mean {near[0]}?" if near else "."
     raise ValueError(f"there is no task {name!r}{hint} Give a task file, or {', '.join(names)}")

@@ -12,6 +12,7 @@ import numpy as np
 from abreast._base import arguments
 from abreast._policies import Policy, meaning
 from abreast._policies.acting import keywords_for
+from abreast._training.gait import gait_table
 from abreast._training.rollout import rollout
 from abreast._training.source import Source, episode_limit
 
@@ -26,6 +27,7 @@ def evaluate(
     episodes: int | None = None,
     seed: int = 0,
     num_threads: int | None = None,
+    in_mujoco: bool = False,
 ) -> dict[str, Any]:
     """Runs a policy without exploration, for one episode of each of a batch of robots.
 
@@ -34,23 +36,31 @@ def evaluate(
             unless `episodes` asks for another size.
         policy: A `Policy`, or the path of its file.
         episodes: By default 256, or the size of the vector environment.
+        in_mujoco: Whether a gait is judged in real MuJoCo, through `Controller`.
 
     Returns:
         `episodes`, `mean_return`, `std_return`, `mean_length`, and `terminated`, the share of
         episodes that ended in a fall. The dicts `rewards` and `metrics` have the mean of each
         reward term and each other info over all steps, and `final_metrics` over the last steps.
+        For locomotion, `gait` has the gait table, which docs/locomotion.md describes.
     """
     name = "the policy" if isinstance(policy, Policy) else policy
     policy, source = as_policy(policy), Source(what, num_threads)
     if episodes is not None:
         episodes = arguments.whole_number("episodes", episodes, 1)
+    file = source.task_file()
+    if in_mujoco and file is None:
+        raise ValueError("only a locomotion task can be evaluated in MuJoCo")
     with contextlib.ExitStack() as stack:
         envs = source.given
         if envs is None or episodes not in (None, envs.num_envs):
             envs = source.make(episodes or _EPISODES, **({} if envs else keywords_for(policy)))
             stack.callback(envs.close)
         meaning.require_fit(policy, envs, name)
-        return run_episodes(envs, policy, seed)
+        figures = run_episodes(envs, policy, seed)
+    if file is not None:
+        figures["gait"] = gait_table(source, file, policy, in_mujoco)
+    return figures
 
 
 def as_policy(policy: Any) -> Policy:

@@ -93,7 +93,7 @@ def _locomotion(
         "joint_positions joint_velocities joint_efforts last_action": lambda: joints,
         "foot_contacts foot_forces foot_heights air_times contact_times": lambda: feet,
         "command": lambda: Mirror.signs(1, -1, -1),
-        "gait_clock": lambda: clock,
+        "gait_clock step_clock": lambda: clock,
         "base_velocity": lambda: VECTOR,
         "base_height": lambda: Mirror.signs(1),
         "height_scan": lambda: _scan(np.array(settings["scan_points"])),
@@ -111,7 +111,7 @@ def _locomotion(
 def _clock(feet: Mirror, rewards: dict[str, Any]) -> Mirror:
     """Left and right change places half a cycle later, unless the gait has them step together."""
     shifts = {0.5}
-    if rewards["weights"].get("gait"):
+    if rewards["weights"].get("gait") or rewards["weights"].get("foot_lift"):
         offsets = np.array(rewards["gait_offsets"])
         shifts = set(np.round(offsets - offsets[feet.source], 6) % 1)
     if shifts not in ({0.0}, {0.5}):

@@ -6,6 +6,8 @@ from typing import Any
 
 import gymnasium as gym
 
+from abreast._tasks.locomotion.envs import task_file
+from abreast._tasks.locomotion.task_file import TaskFile
 from abreast._tasks.resolving import keywords_of, resolve_task
 from abreast._training.rollout import native_of
 
@@ -31,7 +33,14 @@ class Source:
         else:
             self.env_id, self.keywords = resolve_task(what)
         self.num_threads = self.keywords.get("num_threads") if num_threads is None else num_threads
-        self.name = gym.spec(self.env_id).name
+        self._spec = gym.registry[self.env_id]
+        self.name = self._spec.name
+
+    def task_file(self) -> TaskFile | None:
+        """That of a locomotion task."""
+        if self.name not in ("Locomotion", "Quadruped"):
+            return None
+        return task_file(self._spec.kwargs["task"], self.keywords.get("config"))
 
     def make(self, count: int, **changes: Any) -> Any:
         fixed = {

@@ -116,7 +116,7 @@ class Job:
             checkpoint, last, best = outputs.take_over()
         with reading(checkpoint):
             settings = Settings.from_dict(checkpoint.facts["settings"]) if checkpoint else None
-        trainer = self._trainer(settings or preset(self.source.name))
+        trainer = self._trainer(settings or preset(self._kind_of_task()))
         with reading(checkpoint):
             if checkpoint is not None:
                 trainer.resume(checkpoint, last)
@@ -134,6 +134,10 @@ class Job:
                 print(f"training without symmetry: {trainer.asymmetry}", file=sys.stderr)
             result = run._drive(progress, callback, reports)
         return trainer.policy(), result
+
+    def _kind_of_task(self) -> str:
+        file = self.source.task_file()
+        return "Gait" if file is not None and file.version >= 2 else self.source.name
 
     def _budget(self) -> Budget:
         minutes = self.minutes

@@ -13,6 +13,7 @@ from abreast._policies import comparing
 from abreast._policies.to_onnx.graph import DOUBLE, FLOAT, Graph, open_session
 from abreast._policies.to_onnx.network import add_network, facts_of
 from abreast._policies.to_onnx.program import Column, Columns, translate
+from abreast._tasks.locomotion.checks import UNLIMITED
 
 if TYPE_CHECKING:
     from abreast._policies.policy import Policy
@@ -70,15 +71,14 @@ def pipeline_model(policy: Policy, supplied: Sequence[str]) -> bytes:
 
     is_servo = control["mode"] == "position"
     gains = {key: [is_servo * joint[key] for joint in joints] for key in ("stiffness", "damping")}
-    limits = np.array([joint["effort_limit"] for joint in joints])
-    for name, x in zip(_OUTPUTS, _commands(g, ports, gains, limits), strict=True):
+    for name, x in zip(_OUTPUTS, _commands(g, ports, gains, joints), strict=True):
         g("Cast", x, to=FLOAT, name=name)
     g("Identity", g.join([one for port in ports.kept for one in ports[port]]), name="next_state")
 
     state = DOUBLE, sum(ports.kept.values())
     outputs = dict.fromkeys(_OUTPUTS, (FLOAT, len(joints))) | {"next_state": state}
     facts = facts_of(policy) | gains | {"joint_names": names, "foot_names": control["feet"]}
-    facts["effort_limit"] = limits.tolist()
+    facts["effort_limit"] = [joint["effort_limit"] for joint in joints]
     data = graph.to_bytes(inputs | {"state": state}, outputs, facts)
     _check(data, controller, given, [joint["default_position"] for joint in joints], state[1])
     return data
@@ -124,11 +124,18 @@ def _add_tick(g: Columns, ports: _Ports, policy: Policy, observe: Program, act: 
     ports.run(act)
 
 
-def _commands(g: Columns, ports: _Ports, gains: dict[str, Any], limits: Any) -> list[str]:
+def _commands(g: Columns, ports: _Ports, gains: dict[str, Any], joints: Any) -> list[str]:
     position, feedforward, q, v = (g.join(ports[port]) for port in (*_OUTPUTS[:2], *_ENCODERS))
     pull = g("Mul", gains["stiffness"], g("Sub", position, q))
     effort = g("Add", g("Sub", pull, g("Mul", gains["damping"], v)), feedforward)
-    return [position, feedforward, g("Min", g("Max", effort, -limits), limits)]
+    limit, stall, no_load = (
+        np.array([joint.get(key, UNLIMITED) for joint in joints])
+        for key in ("effort_limit", "stall_effort", "no_load_speed")
+    )
+    lost = g("Mul", np.where(np.maximum(stall, no_load) < UNLIMITED, stall / no_load, 0), v)
+    least = g("Min", g("Max", g("Sub", -stall, lost), -limit), 0 * limit)
+    most = g("Min", g("Max", g("Sub", stall, lost), 0 * limit), limit)
+    return [position, feedforward, g("Min", g("Max", effort, least), most)]
 
 
 def _check(data: bytes, controller: Any, given: dict[str, int], pose: Any, state_size: int) -> None:

@@ -24,6 +24,11 @@ class MistakeError(ValueError):
         self.path = path
 
 
+def rounded(value: float) -> float:
+    """To three digits, which is all that a default in a task file deserves."""
+    return float(f"{value:.3g}")
+
+
 def under(key: str, check: Check, value: Any) -> Any:
     try:
         return check(value)

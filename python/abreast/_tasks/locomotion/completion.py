@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from abreast._tasks.locomotion import base_frame, holding, schema, stance
-from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, nearest
+from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, nearest, rounded
 from abreast._tasks.locomotion.loops import Loops
+from abreast._tasks.locomotion.motors import real_motor
 from abreast._tasks.locomotion.robot import Joint, Robot
+from abreast._tasks.locomotion.sizing import Sizing
 from abreast._tasks.locomotion.task_file import TaskFile
 
 DAMPING_TIME = 0.025  # s: damping over stiffness
@@ -21,7 +23,13 @@ _LONGEST_TIMESTEP = 0.004
 
 
 class CompleteTask:
-    """`values` has every key. Those that may differ by joint are tables by name."""
+    """`values` has every key. Those that may differ by joint are tables by name.
+
+    Attributes:
+        reasons: By section and key, why a default of version 2 has its value.
+        notes: What was done to the robot.
+        warnings: What is valid, but is unlikely to be meant.
+    """
 
     def __init__(self, file: TaskFile) -> None:
         self.values: dict[str, Any] = {
@@ -33,16 +41,24 @@ class CompleteTask:
         for group, terms in schema.GROUPS.items():
             self.values[group] = copy.deepcopy(file.given.get(group, terms))
         self.pose_origin = "the task file"
+        self.values["version"] = self.version = file.version
+        self.reasons: dict[tuple[str, str], str] = {}
         self.notes: list[str] = []
+        self.warnings: list[str] = []
         try:
             self.robot = self._load()
             self._choose_base(file.given.get("robot", {}))
+            self._choose_joints()
             self._choose_pose()
             self._close_loops(file.given.get("start", {}))
             self._choose_parts()
+            if self.version >= 2:
+                Sizing(self, file.given)
             self._choose_motors()
             self._choose_physics()
             self._choose_the_rest()
+            self._check_terrain()
+            self._warn(file.given.get("randomisation", {}))
         except MistakeError as mistake:
             raise file.error(mistake) from None
 
@@ -98,12 +114,23 @@ class CompleteTask:
             for key in {"joint_positions", "joint_velocities"}.difference(start):
                 self.values["start"][key] = 0.0
 
-    def _choose_pose(self) -> None:
-        robot, keys = self.robot, self.values["robot"]
-        names = self._fill("robot", "joints", [joint.name for joint in robot.driven])
+    @property
+    def usual_joints(self) -> list[str]:
+        """Those that are driven unless the task says otherwise."""
+        extra = self.robot.tendon_driven if self.version >= 2 else []
+        return [joint.name for joint in (*self.robot.driven, *extra)]
+
+    def _choose_joints(self) -> None:
+        robot = self.robot
+        names = self._fill("robot", "joints", self.usual_joints)
         check_names(names, robot.joints, "joint", "robot", "joints")
         self.joints = [robot.joints[name] for name in names]
+        found = stance.find_wheels(robot) if self.version >= 2 else []
+        robot.wheels = self._fill("action", "wheels", [j.name for j in found if j in self.joints])
+        check_names(robot.wheels, names, "driven joint", "action", "wheels")
 
+    def _choose_pose(self) -> None:
+        robot, keys = self.robot, self.values["robot"]
         self._posed = given = keys["pose"] or {}
         for name, position in given.items():
             check_names([name], robot.joints, "joint", "robot", "pose", name)
@@ -114,15 +141,15 @@ class CompleteTask:
                 )
                 raise MistakeError(cause, "robot", "pose", name)
         found: stance.Pose = {}
-        if not given.keys() >= set(names):
+        if not given.keys() >= set(keys["joints"]):
             found, self.pose_origin = stance.standing_pose(robot)
         keys["pose"] = {**found, **given}
 
     def _choose_parts(self) -> None:
         robot, keys = self.robot, self.values["robot"]
-        self._legs = stance.find_legs(robot, keys["pose"])
+        self.legs = stance.find_legs(robot, keys["pose"])
         if keys["feet"] is None:
-            keys["feet"] = [stance.foot_name(robot, leg) for leg in self._legs]
+            keys["feet"] = [stance.foot_name(robot, leg) for leg in self.legs]
         self._check_parts("robot", "feet")
         if keys["imu"]:
             frames = [*robot.names["sites"], *robot.names["bodies"]]
@@ -130,7 +157,7 @@ class CompleteTask:
             if robot.welds[robot.body_of_frame(keys["imu"])] != robot.base:
                 raise MistakeError("it must be fixed to the base", "robot", "imu")
         depth = -min(robot.lowest_points(robot.qpos(keys["pose"])).values())
-        if self._fill("robot", "height", _rounded(depth)) <= 0:
+        if self._fill("robot", "height", rounded(depth)) <= 0:
             raise MistakeError("the feet are not below the base; set this", "robot", "pose")
 
         base = robot.names["bodies"][robot.base]
@@ -146,13 +173,13 @@ class CompleteTask:
                 raise MistakeError(f"{name!r} has no geom that collides", section, key)
 
     @property
-    def _load_per_foot(self) -> float:
+    def load_per_foot(self) -> float:
         """N m: the scale of the robot's torques."""
         keys = self.values["robot"]
         weight = self.robot.masses.sum() * self.robot.gravity
         return float(weight * keys["height"] / len(keys["feet"]))
 
-    def _fill_joints(self, section: str, key: str, default: Callable[[Joint], float]) -> Any:
+    def fill_joints(self, section: str, key: str, default: Callable[[Joint], float]) -> Any:
         given = self.values[section][key]
         names = self.values["robot"]["joints"]
         if not isinstance(given, dict):
@@ -165,44 +192,51 @@ class CompleteTask:
         }
         return self.values[section][key]
 
+    def usual_effort(self, joint: Joint) -> float:
+        """The file's limit, or else four times what standing could ask of the joint."""
+        lever = self.values["robot"]["height"] if joint.slides else 1
+        limit = joint.effort_limit
+        return round(limit, 6) if limit < math.inf else rounded(4 * self.load_per_foot / lever)
+
     def _choose_motors(self) -> None:
-        height, load = self.values["robot"]["height"], self._load_per_foot
-        firmness = stance.firmness(self.robot, self._legs, self.values["robot"]["pose"], height)
+        height, load = self.values["robot"]["height"], self.load_per_foot
+        firmness = stance.firmness(self.robot, self.legs, self.values["robot"]["pose"], height)
         by_torque = self.values["action"]["mode"] == "torque"
 
         def lever(joint: Joint) -> float:
             return float(height if joint.slides else 1)
 
-        def effort(joint: Joint) -> float:
-            limit = joint.effort_limit
-            return round(limit, 6) if limit < math.inf else _rounded(4 * load / lever(joint))
-
         def fitting(joint: Joint) -> float:
             """The stiffness that the stance needs, unless a weak motor would always saturate."""
-            return _rounded(
-                min(firmness * load / lever(joint), 6 * efforts.get(joint.name, effort(joint)))
-                / lever(joint)
-            )
+            effort = efforts.get(joint.name, self.usual_effort(joint))
+            return rounded(min(firmness * load / lever(joint), 6 * effort) / lever(joint))
 
         def damping(joint: Joint) -> float:
             own = joint.stiffness > 0
-            return joint.damping if own else _rounded(DAMPING_TIME * gains[joint.name])
+            return joint.damping if own else rounded(DAMPING_TIME * gains[joint.name])
 
         def armature(joint: Joint) -> float:
             if joint.armature > 0 or joint.stiffness > 0:
                 return joint.armature
-            return _rounded(_ARMATURE_TIME**2 * fitting(joint))
+            return rounded(_ARMATURE_TIME**2 * fitting(joint))
 
         def scale(joint: Joint) -> float:
-            most = min(efforts[joint.name], _rounded(4 * load / lever(joint)))
+            most = min(efforts[joint.name], rounded(4 * load / lever(joint)))
             return float(most if by_torque else lever(joint) / 2)
 
-        efforts = self._fill_joints("action", "effort_limit", effort)
-        gains = self._fill_joints("action", "stiffness", lambda j: j.stiffness or fitting(j))
-        self._fill_joints("action", "damping", damping)
-        self._fill_joints("action", "speed_limit", lambda joint: joint.speed_limit)
-        self._fill_joints("robot", "armature", armature)
-        self._fill_joints("action", "scale", scale)
+        efforts = self.fill_joints("action", "effort_limit", self.usual_effort)
+        gains = self.fill_joints("action", "stiffness", lambda j: j.stiffness or fitting(j))
+        self.fill_joints("action", "damping", damping)
+        self.fill_joints("action", "speed_limit", lambda joint: joint.speed_limit)
+        self.fill_joints("robot", "armature", armature)
+        self.fill_joints("action", "scale", scale)
+        self.fill_joints("robot", "damping", lambda joint: joint.passive_damping)
+        self.fill_joints("action", "no_load_speed", lambda _: UNLIMITED)
+        for key in ("stall_effort", "servo_gain"):
+            for name in given if isinstance(given := self.values["action"][key], dict) else ():
+                check_names(
+                    [name], self.values["robot"]["joints"], "driven joint", "action", key, name
+                )
         for joint in self.joints:
             if 2 * self.values["action"]["limit_margin"] > joint.high - joint.low:
                 cause = f"it leaves joint {joint.name!r} no range; lower it, or drive other joints"
@@ -218,6 +252,25 @@ class CompleteTask:
         if springs:
             self.robot.model = holding.with_springs(self.robot, springs)
 
+    def motors(self) -> list[dict[str, Any]]:
+        """The joints of C++'s ControlSettings."""
+        action, pose = self.values["action"], self.values["robot"]["pose"]
+        by_joint = ("scale", "stiffness", "damping", "effort_limit", "speed_limit")
+        ideal = [
+            {
+                "name": joint.name,
+                "default_position": pose[joint.name],
+                "low": max(joint.low, -UNLIMITED),
+                "high": min(joint.high, UNLIMITED),
+                **{key: action[key][joint.name] for key in by_joint},
+            }
+            for joint in self.joints
+        ]
+        try:
+            return [real_motor(joint, action) for joint in ideal]
+        except MistakeError as mistake:
+            raise MistakeError(str(mistake), "action", *mistake.path) from None
+
     def _choose_physics(self) -> None:
         robot, action = self.robot, self.values["action"]
         longest = _LONGEST_TIMESTEP if robot.from_urdf else robot.model.timestep
@@ -227,37 +280,72 @@ class CompleteTask:
         if abs(steps - round(steps)) > 1e-6 or not 1 <= round(steps) <= 1000:
             cause = f"it must be from 1 to 1000 whole time steps of {timestep:g} s"
             raise MistakeError(cause, "action", "period")
-        damped = action["mode"] == "position" and any(action["damping"].values())
+        damped = action["mode"] == "position" and any(motor["damping"] for motor in self.motors())
         self._fill("physics", "integrator", "implicitfast" if damped else robot.integrator)
         for key in ("actuator_delay", "sensor_delay"):
             if self.values["randomisation"][key][1] > 1000 * timestep:
                 raise MistakeError("it must be at most 1000 time steps", "randomisation", key)
 
     def _choose_the_rest(self) -> None:
-        height, load = self.values["robot"]["height"], self._load_per_foot
+        height, load = self.values["robot"]["height"], self.load_per_foot
         terrain, feet = self.values["terrain"], self.values["robot"]["feet"]
         for term in schema.REWARDS:
-            self._fill("reward", term.name, _rounded(term.weight / load**term.load_power))
-        self._fill("termination", "height", _rounded(height / 2))
-        self._fill("start", "drop", _rounded(height / 25))
+            self._fill("reward", term.name, rounded(term.weight / load**term.load_power))
+        self._fill("termination", "height", rounded(height / 2))
+        self._fill("start", "drop", rounded(height / 25))
         spread = min(terrain["size"] / 10, max(0, terrain["size"] / 2 - 4 * height))
-        self._fill("start", "position", spread if terrain["roughness"] else 0.5)
-        self._fill("randomisation", "center_of_mass", _rounded(height / 20))
+        self._fill(
+            "start", "position", spread if terrain["roughness"] and not terrain["kinds"] else 0.5
+        )
+        self._fill("randomisation", "center_of_mass", rounded(height / 20))
         if len(self._fill("reward", "gait_offsets", self._trot(feet))) != len(feet):
             raise MistakeError(
                 f"it needs {len(feet)} numbers, one a foot", "reward", "gait_offsets"
             )
-        if terrain["roughness"] and not 1 <= round(terrain["size"] / terrain["spacing"]) < 1024:
-            raise MistakeError("it must be from 1 to 1023 times the spacing", "terrain", "size")
-        # An episode is cut short once the base is within two of its heights of the edge.
-        least = 2 * (self.values["start"]["position"] + 3 * height)
-        if terrain["roughness"] and terrain["size"] < least:
-            cause = f"it leaves the robot no room beyond start.position; it needs {least:.3g} m"
-            raise MistakeError(cause, "terrain", "size")
         if self.values["observation"]["gait_frequency"] * self.values["action"]["period"] > 1:
             raise MistakeError("it is above the control frequency", "observation", "gait_frequency")
         if not self.values["actor"]:
             raise MistakeError("it needs at least one term", "actor")
+
+    def _check_terrain(self) -> None:
+        terrain, height = self.values["terrain"], self.values["robot"]["height"]
+        if not (terrain["roughness"] or terrain["kinds"]):
+            return
+        key = "tile" if terrain["kinds"] else "size"
+        tiles = max(terrain["levels"], len(terrain["kinds"])) if terrain["kinds"] else 1
+        fewest, most = 8 if terrain["kinds"] else 1, 1023 // tiles
+        if not fewest <= round(terrain[key] / terrain["spacing"]) <= most:
+            raise MistakeError(
+                f"it must be from {fewest} to {most} times the spacing", "terrain", key
+            )
+        if terrain["kinds"] and terrain["step_depth"] < terrain["spacing"]:
+            raise MistakeError("it must be at most step_depth", "terrain", "spacing")
+        # An episode is cut short once the base is within two of its heights of the edge.
+        least = 2 * (self.values["start"]["position"] + 3 * height)
+        if terrain[key] < least:
+            cause = f"it leaves the robot no room beyond start.position; it needs {least:.3g} m"
+            raise MistakeError(cause, "terrain", key)
+
+    def _warn(self, ranges: Mapping[str, Any]) -> None:
+        limp = [m["name"] for m in self.motors() if m["stiffness"] and not m["damping"]]
+        if limp and self.values["action"]["mode"] == "position":
+            self.warnings.append(
+                f"The drives of {', '.join(limp[:3])}{' and more' * (len(limp) > 3)} have no "
+                "damping, so a robot would shake, and fall limp on a fault: set action.damping"
+            )
+        for key, added, values in (
+            ("damping", "added_damping", self.values["robot"]["damping"].values()),
+            ("joint_friction", "added_friction", [joint.friction for joint in self.joints]),
+        ):
+            if (
+                ranges.get(key, [1, 1]) != [1, 1]
+                and not any(values)
+                and ranges.get("enabled", True)
+            ):
+                self.warnings.append(
+                    f"randomisation.{key} is a factor, and the joints have none of it to scale: "
+                    f"use randomisation.{added}"
+                )
 
     def _trot(self, feet: list[str]) -> list[float]:
         """Each foot is half a cycle from the one beside it and from the one behind it."""
@@ -267,10 +355,6 @@ class CompleteTask:
         left = points[:, 1] > points[:, 1].mean()
         ahead = (points[:, 0] > points[:, 0, None]) & (left == left[:, None])
         return [float(half) / 2 for half in (ahead.sum(axis=1) + ~left) % 2]
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")
 
 
 def check_names(names: Iterable[str], known: Collection[str], kind: str, *path: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,18 @@ from abreast._tasks.single import RobotEnv
 from abreast._tasks.vector import RobotVectorEnv
 
 _QUADRUPED = Path(__file__).with_name("quadruped.toml")
+_QUADRUPED_VERSIONS = {"Quadruped-v0": 1, "Quadruped-v1": 2}  # of their task files
+
+
+def task_file(task: str, config: Any) -> TaskFile:
+    """The keys of the task with this name and version, such as "Quadruped-v1"."""
+    if task not in _QUADRUPED_VERSIONS and config is None:
+        raise ValueError(f"{task} needs config=, a task file such as `abreast init` writes")
+    file = TaskFile({} if config is None else config)
+    if task in _QUADRUPED_VERSIONS:
+        file.given.setdefault("version", _QUADRUPED_VERSIONS[task])
+        file.fill_from(TaskFile(_QUADRUPED))
+    return file
 
 
 class _Locomotion(TaskOfTerms):
@@ -33,13 +46,9 @@ class _Locomotion(TaskOfTerms):
                 raise ValueError(
                     f"{task}: there is no keyword {key!r}{nearest(key, ['config', *kinds])}"
                 )
-        own = task.startswith("Quadruped")
-        if "config" not in given and not own:
-            raise ValueError(f"{task} needs config=, a task file such as `abreast init` writes")
-        file = TaskFile(given.pop("config", {}))
-        if own:
-            file.fill_from(TaskFile(_QUADRUPED))
-        complete = CompleteTask(file)
+        complete = CompleteTask(task_file(task, given.pop("config", None)))
+        for warning in complete.warnings:
+            warnings.warn(warning, stacklevel=2)
         self._own_terms = OwnTerms(**given)
         _check_names_are_free(self._own_terms, complete.values)
         return {"task": task, "model": complete.robot.model, "settings": native_settings(complete)}

@@ -11,8 +11,7 @@ from abreast._tasks.locomotion import schema
 from abreast._tasks.locomotion.checks import UNLIMITED
 from abreast._tasks.locomotion.completion import CompleteTask
 
-_SETTINGS_VERSION = 1
-CONTROL_VERSION = 1
+CONTROL_VERSION = 2
 
 
 def native_settings(task: CompleteTask) -> str:
@@ -20,11 +19,13 @@ def native_settings(task: CompleteTask) -> str:
     observation, reward = values["observation"], values["reward"]
     scan = list(itertools.product(observation["scan_forward"], observation["scan_left"]))
     settings = {
-        "version": _SETTINGS_VERSION,
+        "version": task.version,
         "control": {**_control(task), "scan_size": len(scan)},
         "critic_terms": _terms(values["critic"]),
         "scan_points": scan,
-        "robot": {key: values["robot"][key] for key in ("imu", "height", "pose", "armature")},
+        "robot": {
+            key: values["robot"][key] for key in ("imu", "height", "pose", "armature", "damping")
+        },
         "commands": values["command"],
         "rewards": {
             "weights": {name: reward[name] for name in schema.WEIGHTS},
@@ -44,18 +45,7 @@ def native_settings(task: CompleteTask) -> str:
 
 def _control(task: CompleteTask) -> dict[str, Any]:
     robot, action, observation = (task.values[key] for key in ("robot", "action", "observation"))
-    by_joint = ("scale", "stiffness", "damping", "effort_limit", "speed_limit")
-    joints = [
-        {
-            "name": joint.name,
-            "default_position": robot["pose"][joint.name],
-            "low": max(joint.low, -UNLIMITED),
-            "high": min(joint.high, UNLIMITED),
-            **{key: action[key][joint.name] for key in by_joint},
-        }
-        for joint in task.joints
-    ]
-    return control(action, observation, joints, robot["feet"], _terms(task.values["actor"]))
+    return control(action, observation, task.motors(), robot["feet"], _terms(task.values["actor"]))
 
 
 def control(

@@ -36,6 +36,8 @@ class Joint:
     speed_limit: float
     armature: float
     effort_limit: float
+    passive_damping: float
+    friction: float
     stiffness: float = 0.0
     damping: float = 0.0
 
@@ -45,6 +47,7 @@ class Robot:
 
     def __init__(self, path: Path, **urdf_options: Any) -> None:
         self.path = path
+        self.wheels: list[str] = []  # A leg's joints leave these out.
         self.from_urdf, model = _load(path, urdf_options)
         self.adopt(_core.stand_on_ground(model))
         self.keyframes = list(
@@ -102,6 +105,7 @@ class Robot:
         def field(name: str) -> list[float]:
             return self._fields[f"joints.{name}"][index]
 
+        dof = int(field("dof_address")[0])
         return Joint(
             name=self.model.joint_names[index],
             body=int(field("body")[0]),
@@ -112,7 +116,9 @@ class Robot:
             low=field("range")[0],
             high=field("range")[1],
             speed_limit=field("speed_limit")[0],
-            armature=self._fields["dofs.armature"][int(field("dof_address")[0])][0],
+            armature=self._fields["dofs.armature"][dof][0],
+            passive_damping=self._fields["dofs.damping"][dof][0],
+            friction=self._fields["dofs.frictionloss"][dof][0],
             effort_limit=max(map(abs, field("actuator_force_range"))),
         )
 

@@ -1,4 +1,7 @@
-"""Every key of a task file, with its default. docs/locomotion.md describes each."""
+"""Every key of a task file, with its default in version 1. docs/locomotion.md describes each.
+
+sizing.py has the defaults of version 2.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from abreast import _core
 from abreast._tasks.locomotion import checks
 from abreast._tasks.locomotion.checks import Check, by_joint, interval, number, several
 
-VERSION = 1
+VERSION = 2
 
 
 class Key(NamedTuple):
@@ -66,7 +69,16 @@ WEIGHTS = {
     term.name: Key(_ANY, None if term.load_power else term.weight, term.meaning.replace("`", ""))
     for term in REWARDS
 }
-_NARROWER = {"tracking_width": _POSITIVE, "air_time_target": _SIZE, "soft_limit": number(0, 1)}
+_NARROWER = {
+    "tracking_width": _POSITIVE,
+    "air_time_target": _SIZE,
+    "soft_limit": number(0, 1),
+    "stance_share": number(0.05, 0.95),
+    "lift_height": _POSITIVE,
+}
+TERRAIN_KINDS = (
+    "flat", "rough", "slope_up", "slope_down", "stairs_up", "stairs_down", "boxes", "gaps"
+)  # fmt: skip
 REWARD_SETTINGS = {
     name: Key(_NARROWER.get(name, _ANY), default, "")
     for term in REWARDS
@@ -85,6 +97,7 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "upright": Key(several(_ANY, 4, 4), [1.0, 0.0, 0.0, 0.0], ""),
         "height": Key(_POSITIVE, None, "m, of the base when it stands"),
         "armature": Key(by_joint(_SIZE), None, "kg m^2: each motor's rotor, seen from its joint"),
+        "damping": Key(by_joint(_SIZE), None, "N m s/rad: passive, in the joints themselves"),
         "pose": Key(checks.by_name(_ANY), None, "rad: it stands like this under zero actions"),
     },
     "physics": {
@@ -96,6 +109,13 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "size": Key(_POSITIVE, 50.0, ""),
         "spacing": Key(_POSITIVE, 0.25, ""),
         "seed": Key(checks.whole(0, 2**63 - 1), 0, ""),
+        "kinds": Key(several(checks.choice(*TERRAIN_KINDS), 0, 100), [], ""),
+        "levels": Key(checks.whole(1, 100), 7, ""),
+        "tile": Key(number(1e-3, 100), 6.4, ""),
+        "step_depth": Key(_POSITIVE, 0.3, ""),
+        "step_height": Key(number(0, 100), 0.14, ""),
+        "slope": Key(number(0, 100), 0.35, ""),
+        "gap": Key(number(0, 100), 0.15, ""),
     },
     "action": {
         "mode": Key(
@@ -108,6 +128,10 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "damping": Key(by_joint(_SIZE), None, "N m s/rad"),
         "effort_limit": Key(by_joint(_LIMIT), None, "N m"),
         "speed_limit": Key(by_joint(_LIMIT), None, "rad/s"),
+        "no_load_speed": Key(by_joint(_LIMIT), None, "rad/s, at which a motor has no effort left"),
+        "stall_effort": Key(by_joint(_LIMIT), {}, ""),
+        "servo_gain": Key(by_joint(_SIZE), {}, ""),
+        "wheels": Key(_NAMES, None, ""),
         "limit_margin": Key(_SIZE, 0.02, "rad kept clear of the joints' limits"),
     },
     "observation": {
@@ -159,6 +183,10 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "damping": _factor(0.8, 1.2, "times each joint's"),
         "armature": _factor(0.9, 1.1, "times each joint's", 0.01),
         "joint_friction": _factor(1.0, 1.0, "times each joint's"),
+        "added_damping": Key(interval(0), [0.0, 0.0], "N m s/rad, added to each joint's", [0, 0]),
+        "added_friction": Key(interval(0), [0.0, 0.0], "N m, added to each joint's", [0, 0]),
+        "backlash": Key(interval(0, 1), [0.0, 0.0], "rad of play in each motor's gears", [0, 0]),
+        "voltage": _factor(1.0, 1.0, "times the motors' stall effort and no-load speed", 0.01),
         "stiffness_gain": _factor(0.9, 1.1, "times action.stiffness"),
         "damping_gain": _factor(0.9, 1.1, "times action.damping"),
         "motor_strength": _factor(0.9, 1.1, "times each motor's effort"),

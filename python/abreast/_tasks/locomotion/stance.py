@@ -48,6 +48,7 @@ def find_legs(robot: Robot, pose: Pose) -> list[Leg]:
         if lowest[geom] > floor + 0.3 * abs(floor) + 1e-6:
             continue
         joints = [joint for joint in robot.joints.values() if joint.body in robot.ancestors(link)]
+        joints = [joint for joint in joints if joint.name not in robot.wheels]
         others = [
             lowest[g] for g in lowest if g != geom and robot.welds[robot.geom_bodies[g]] == link
         ]
@@ -55,6 +56,52 @@ def find_legs(robot: Robot, pose: Pose) -> list[Leg]:
             Leg(joints, geom, min(others, default=floor) > lowest[geom] + 0.04 * abs(floor))
         )
     return legs
+
+
+def find_wheels(robot: Robot) -> list[Joint]:
+    """Unlimited hinges at the ends of legs, whose lowest geom lies around their axis."""
+    pose = given_pose(robot)
+    ends = [(leg, leg.joints[-1]) for leg in find_legs(robot, pose) if leg.joints]
+    return [
+        joint
+        for leg, joint in ends
+        if not (joint.slides or np.isfinite(joint.low))
+        and np.linalg.norm(_foot_motion(robot, joint, leg, pose))
+        < wheel_radius(robot, joint, pose) / 4
+    ]
+
+
+def wheel_radius(robot: Robot, wheel: Joint, pose: Pose) -> float:
+    """The height of its axle over its lowest point."""
+    qpos = robot.qpos(pose)
+    origin, axes = (each[0, wheel.body] for each in robot.frames(qpos[None]))
+    own = [
+        z
+        for g, z in robot.lowest_points(qpos).items()
+        if wheel.body == robot.welds[robot.geom_bodies[g]]
+    ]
+    return max(float((origin + axes @ wheel.anchor)[2] - min(own, default=np.inf)), 1e-3)
+
+
+def swinging_joints(robot: Robot, legs: list[Leg], pose: Pose) -> set[Joint]:
+    """Those that pitch, or that move their foot forwards or up more than they move it sideways."""
+    axes = robot.frames(robot.qpos(pose)[None])[1][0]
+
+    def swings(joint: Joint, leg: Leg) -> bool:
+        pitches = not joint.slides and abs((axes[joint.body] @ joint.axis)[1]) > 0.7
+        forward, sideways, up = _foot_motion(robot, joint, leg, pose)
+        return bool(pitches or (not leg.flat_footed and np.hypot(forward, up) > abs(sideways)))
+
+    return {joint for leg in legs for joint in leg.joints if swings(joint, leg)}
+
+
+def _foot_motion(robot: Robot, joint: Joint, leg: Leg, pose: Pose) -> Array:
+    """The foot's velocity while the joint alone moves at unit speed."""
+    frames = robot.frames(robot.qpos(pose)[None])
+    origin, axes = frames[0][0, joint.body], frames[1][0, joint.body]
+    arm = robot.geom_centres(frames, [leg.geom])[0, 0] - origin - axes @ joint.anchor
+    motion: Array = axes @ joint.axis if joint.slides else np.cross(axes @ joint.axis, arm)
+    return motion
 
 
 def foot_name(robot: Robot, leg: Leg) -> str:
@@ -79,14 +126,9 @@ def firmness(robot: Robot, legs: list[Leg], pose: Pose, height: float) -> float:
     frames = robot.frames(robot.qpos(pose)[None])
     feet = robot.geom_centres(frames, [leg.geom for leg in legs])[0]
 
-    def lever(joint: Joint, foot: Array) -> float:
-        origin, axes = frames[0][0, joint.body], frames[1][0, joint.body]
-        arm = foot - origin - axes @ joint.anchor
-        return 0.0 if joint.slides else float(np.cross(axes @ joint.axis, arm)[2])
-
     levers = max(
-        sum(lever(joint, foot) ** 2 for joint in leg.joints)
-        for leg, foot in zip(legs, feet, strict=True)
+        sum(_foot_motion(robot, j, leg, pose)[2] ** 2 for j in leg.joints if not j.slides)
+        for leg in legs
     )
     width = max(feet[:, :2].std(axis=0).min(), height / 10)
     needed = levers * max(1 / (_MOST_SAG * height**2), _TIPPING_SAFETY / width**2)

@@ -47,12 +47,16 @@ class TaskFile:
         except MistakeError as mistake:
             raise self.error(mistake) from None
         if self._lines and version is None:
-            raise ValueError(f"{self._name}:1: a task file begins with version = {schema.VERSION}")
+            raise ValueError(f"{self._name}:1: a task file begins with version = 1, or version = 2")
         robot = self.given.get("robot", {})
         if "file" in robot:
             robot["file"] = _locate(folder, robot["file"])
         for package, place in robot.get("package_dirs", {}).items():
             robot["package_dirs"][package] = _locate(folder, place)
+
+    @property
+    def version(self) -> int:
+        return int(self.given.get("version", 1))
 
     def _read(self, path: Path) -> dict[str, Any]:
         self._name = str(path)

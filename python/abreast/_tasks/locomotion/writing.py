@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from abreast._tasks.locomotion import schema
@@ -23,48 +23,73 @@ _INTRODUCTIONS = {
     "reward": "The weight of each term; 0 leaves it out.",
     "randomisation": "Drawn for each episode from [low, high]; one number there fixes the value.",
 }
-_ORDER = "robot physics terrain action actor critic command reward termination randomisation"
+_ORDER = (
+    "robot physics terrain action actor critic observation command reward termination randomisation"
+)
+# The units of keys that are written only where they differ from version 1's default.
+_MEANINGS = {
+    "kinds": 'a row of tiles for each; there are also "flat" and "gaps"',
+    "tile": "m",
+    "spacing": "m between the height field's points",
+    "step_depth": "m",
+    "step_height": "m, at the hardest level",
+    "gap": "m, at the hardest level",
+    "gait_frequency": "Hz",
+    "scan_forward": "m: the critic's height scan",
+    "wheels": "their actions are speeds",
+    "lift_height": "m",
+    "tracking_width": "m/s and rad/s",
+}
 
 
 def task_text(task: CompleteTask) -> str:
-    """Has the keys that the schema comments on, and every reward's weight."""
-    lines = [f"{_HEADING}version = {schema.VERSION}"]
+    """Has the keys that the schema comments on or the robot decided, and every reward's weight."""
+    lines = [f"{_HEADING}version = {task.version}"]
     for section in _ORDER.split():
         lines.append("")
         if section in _INTRODUCTIONS:
             lines.append(f"# {_INTRODUCTIONS[section]}")
         lines.append(f"[{section}]")
-        values = task.values[section]
         if section in schema.GROUPS:
-            lines += [f"{name} = {_value(keys)}" for name, keys in values.items()]
+            lines += [f"{name} = {_value(keys)}" for name, keys in task.values[section].items()]
         else:
-            lines += _section(section, values, [joint.name for joint in task.robot.driven])
+            lines += _section(task, section)
     return "\n".join(lines) + "\n"
 
 
-def _section(section: str, values: Mapping[str, Any], usual_joints: list[str]) -> Iterator[str]:
+def _section(task: CompleteTask, section: str) -> Iterator[str]:
+    values = task.values[section]
     tables: list[str] = []
     for name, key in schema.SECTIONS[section].items():
-        value = values[name]
+        value, reason = values[name], task.reasons.get((section, name))
         is_weight = section == "reward" and name in schema.WEIGHTS
-        if name == "joints" and value == usual_joints:
+        if name == "joints" and value == task.usual_joints:
             continue
-        if not (key.comment or is_weight or value != key.default):
+        if not (key.comment or is_weight or reason or value not in (key.default, [])):
             continue
         if name == "gait_offsets" and not values["gait"]:
             continue
         if isinstance(value, dict) and key.default is None and name != "pose":
             distinct = set(value.values())
             value = distinct.pop() if len(distinct) == 1 else value
-        comment = f"  # {key.comment}" if key.comment else ""
+        meaning = key.comment or _MEANINGS.get(name)
+        comment = ". ".join(filter(None, [meaning, reason and f"Chosen: {reason}"]))
+        comment = comment and f"  # {comment}"
+        if isinstance(value, dict):
+            lines = [f"[{section}.{name}]{comment}"]
+            lines += [f"{_key(entry)} = {_value(item)}" for entry, item in value.items()]
+        else:
+            lines = [f"{name} = {_value(value)}{comment}"]
         if section == "action" and name == "scale":
             # Its unit follows the mode, so a written value would outlive a change of mode.
-            yield f"# scale = {_value(value)}{comment}; the default follows the mode"
-        elif isinstance(value, dict):
-            tables += ["", f"[{section}.{name}]{comment}"]
-            tables += [f"{_key(entry)} = {_value(item)}" for entry, item in value.items()]
+            lines = [
+                "# The scale's default follows the mode. Now it is:",
+                *(f"# {x}" for x in lines),
+            ]
+        if isinstance(value, dict):
+            tables += ["", *lines]
         else:
-            yield f"{name} = {_value(value)}{comment}"
+            yield from lines
     yield from tables
 
 

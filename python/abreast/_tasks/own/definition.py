@@ -14,6 +14,7 @@ from abreast._base import arguments
 from abreast._tasks.locomotion import checks, native, schema
 from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError
 from abreast._tasks.locomotion.completion import DAMPING_TIME, check_names
+from abreast._tasks.locomotion.motors import real_motor
 
 _MOST_STEPS = 1000
 _SCALAR_JOINTS = (2, 3)  # MuJoCo's slide and hinge
@@ -139,7 +140,7 @@ def _motors(model: _core.Model, names: list[str], keys: dict[str, Any]) -> list[
     with contextlib.suppress(KeyError):
         home = model.key("home").qpos
     for key, values in keys.items():
-        for name in values if isinstance(values, dict) else ():
+        for name in values if isinstance(values, dict | list) else ():
             check_names([name], names, "driven joint", key, name)
 
     def motor(name: str) -> dict[str, Any]:
@@ -159,7 +160,7 @@ def _motors(model: _core.Model, names: list[str], keys: dict[str, Any]) -> list[
         )
         limit = value("effort_limit", lambda: min(own_limit, joint_limit))
         stiffness = value("stiffness", lambda: own_stiffness or (0 if by_torque else None))
-        return _joint(
+        ideal = _joint(
             name,
             default_position=value("pose", lambda: home[model.jnt_qposadr[index]]),
             scale=value(
@@ -174,6 +175,7 @@ def _motors(model: _core.Model, names: list[str], keys: dict[str, Any]) -> list[
             low=float(low),
             high=float(high),
         )
+        return real_motor(ideal, keys)
 
     return list(map(motor, names))
 
