@@ -55,6 +55,7 @@ def _gymnasium(robot: RobotSymmetry) -> tuple[Callable[[str, int], Mirror], Mirr
             raise AsymmetryError(f"the term {name} has no known mirror image")
         return whole.among(range(len(whole.source) - size, len(whole.source)), f"values of {name}")
 
+    robot.joints.require_symmetric_ranges(robot.field("joints.range"), "joints' ranges")
     driven = robot.field("actuators.target").astype(int)
     if (robot.field("actuators.target_type") != _JOINT).any() or len(set(driven)) < len(driven):
         raise AsymmetryError("the actuators do not each drive a joint of their own")
@@ -76,6 +77,12 @@ def _locomotion(
     for key in ("scale", "stiffness", "damping", "effort_limit"):
         values = [each[key] for each in control["joints"]]
         joints.unsigned().require_symmetric(values, f"joints' values of {key}")
+    # Files often differ in limits that no action reaches.
+    reach = [
+        np.clip(np.array([-1, 1]) * abs(each["scale"]) * control["action_clip"] + each["default_position"], each["low"], each["high"])
+        for each in control["joints"]
+    ]
+    joints.require_symmetric_ranges(reach, "joints' ranges")
     feet = robot.feet(control["feet"])
     clock = _clock(feet, settings["rewards"])
 

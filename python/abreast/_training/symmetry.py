@@ -97,7 +97,6 @@ class RobotSymmetry:
         self.bodies = Mirror(np.full(len(self._parents), -1), np.ones(len(self._parents)))
         self.joints = Mirror(np.full(len(roots), -1), np.ones(len(roots)))
         self._pair(self._root, self._root)
-        self.joints.require_symmetric_ranges(self.field("joints.range"), "joints' ranges")
 
     def field(self, name: str) -> NDArray[np.float64]:
         rows = np.array(self._fields[name], float)

@@ -143,7 +143,10 @@ class CompleteTask:
         found: stance.Pose = {}
         if not given.keys() >= set(keys["joints"]):
             found, self.pose_origin = stance.standing_pose(robot)
+            if self.version >= 2 and (bent := stance.with_bent_knees(robot, found)) != found:
+                found, self.pose_origin = bent, f"{self.pose_origin}, with the knees bent"
         keys["pose"] = {**found, **given}
+        self.reasons["robot", "pose"] = self.pose_origin
 
     def _choose_parts(self) -> None:
         robot, keys = self.robot, self.values["robot"]

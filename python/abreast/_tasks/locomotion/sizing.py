@@ -21,6 +21,7 @@ MOST_PASSIVE_DAMPING = 0.05  # N m s/rad: about what a backdrivable joint has
 _TIMESTEP = 0.004  # s
 _DAMPING_TIME = 0.025  # s: damping over stiffness
 _TOO_STIFF = 3.0  # A file's servo this much stiffer than needed is meant to hold poses.
+_TOO_SOFT = 0.5  # With less than this share, a leg sags.
 _USUAL_HEIGHT = 0.3  # m: the ground's features shrink for a robot that stands lower
 
 _ACTOR: dict[str, Any] = {**schema.GROUPS["actor"], "step_clock": {}}
@@ -107,7 +108,8 @@ class Sizing:
         def stiffness(joint: Joint) -> float:
             if joint in rolling:
                 return 0.0
-            is_fit = 0 < joint.stiffness <= _TOO_STIFF * needed(joint)
+            least = _TOO_SOFT if joint in in_legs else 1e-9
+            is_fit = least <= joint.stiffness / needed(joint) <= _TOO_STIFF
             return joint.stiffness if is_fit else needed(joint)
 
         def damping(joint: Joint) -> float:
@@ -130,7 +132,7 @@ class Sizing:
             share = 0.5 if joint in swinging else 0.25 if joint in in_legs else 0.1
             return rounded(rolling.get(joint, share * (self._height if joint.slides else 1)))
 
-        why = "the file's servos, unless they are far stiffer than the robot's weight calls for"
+        why = "the file's servos, unless they are far from what the robot's weight calls for"
         if not any(joint.stiffness for joint in task.joints):
             why = "from the weight on each foot and the legs' levers; less for a weak motor"
         gains = self._choose_by_joint("action", "stiffness", stiffness, why)
@@ -189,6 +191,9 @@ class Sizing:
         if self._on_terrain:
             rewards |= {"orientation": -1.0, "height": -4.0, "vertical_velocity": -0.5}
             lift = max(lift, self._task.values["terrain"]["step_height"])
+        if self._is_biped:
+            # Standing is so much safer than a first step that stepping must pay well.
+            rewards |= {"gait": 3.0, "foot_lift": -4.0, "survival": 1.5}
         if self._wheels:
             rewards |= {"gait": 0.0, "foot_lift": 0.0, "foot_slip": 0.0, "posture": -0.5}
         for name, value in rewards.items():

@@ -18,6 +18,7 @@ _JOINTS_FOR_A_FLAT_FOOT = 5
 _LEAST_FIRMNESS = 4.0
 _MOST_SAG = 0.08  # of the height
 _TIPPING_SAFETY = 3.0
+_NEARLY_STRAIGHT = 0.975  # of the height on straight legs
 _LOOP_WEIGHT = 10.0  # A gap in a closed chain counts this much more than a foot that misses.
 
 
@@ -139,6 +140,16 @@ def standing_pose(robot: Robot) -> tuple[Pose, str]:
     """A pose within the joints' limits, and where it came from."""
     pose, origin = _from_keyframe(robot) or _from_srdf(robot) or (_crouch(robot), "computed")
     return _within_limits(robot, pose), origin
+
+
+def with_bent_knees(robot: Robot, pose: Pose) -> Pose:
+    """A biped on straight legs cannot reach forwards with a foot, nor soften a landing."""
+    legs = find_legs(robot, pose)
+    height, straight = (-min(robot.lowest_points(robot.qpos(p)).values()) for p in (pose, {}))
+    if not all(leg.flat_footed for leg in legs) or height < _NEARLY_STRAIGHT * straight:
+        return pose
+    bent = _within_limits(robot, _crouch(robot))
+    return pose | {joint.name: bent[joint.name] for leg in legs for joint in leg.joints}
 
 
 def given_pose(robot: Robot) -> Pose:
