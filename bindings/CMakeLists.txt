@@ -22,6 +22,8 @@ pybind11_add_module(_core NO_EXTRAS
   simulator.cpp
 )
 abreast_compile_options(_core)
+abreast_unity_build(_core)
+set_target_properties(_core PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
 target_compile_options(_core PRIVATE -O1)
 target_link_libraries(_core PRIVATE abreast::abreast)
 # Another extension must never bind to our copy of the C++ library, nor we to its copy.

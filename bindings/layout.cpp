@@ -9,6 +9,7 @@
 #include "abreast/running_moments.h"
 #include "abreast/transform.h"
 #include "buffers.h"
+#include "stepping.h"
 
 namespace py = pybind11;
 
@@ -16,16 +17,8 @@ namespace abreast::bindings {
 namespace {
 
 template <class T>
-using Dense = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
-template <class T>
-std::span<const T> span_of(const Dense<T>& array) {
-  return {array.data(), static_cast<std::size_t>(array.size())};
-}
-
-template <class T>
 std::vector<T> vector_of(const py::object& values) {
-  const Dense<T> array(values);
+  const Contiguous<T> array(values);
   return {array.data(), array.data() + array.size()};
 }
 
@@ -92,7 +85,7 @@ py::list segments(const Layout& layout) {
 
 // Each array is a matrix of bytes with one contiguous row for each environment.
 void advance(const py::array& earlier, const py::array& frames, py::array later,
-             const Dense<bool>& restart, bool fill_zeros) {
+             const Contiguous<bool>& restart, bool fill_zeros) {
   const py::ssize_t rows = restart.size();
   for (const py::array* array : {&earlier, &frames, static_cast<const py::array*>(&later)}) {
     if (array->ndim() != 2 || array->shape(0) != rows || array->itemsize() != 1 ||
@@ -135,8 +128,8 @@ void bind_transforms(py::module_& module) {
       .def("to_json", &RunningMoments::to_json)
       .def("update",
            [](RunningMoments& self, const py::object& rows) {
-             return py::array_t<float>::check_(rows) ? self.update(span_of(Dense<float>(rows)))
-                                                     : self.update(span_of(Dense<double>(rows)));
+             return py::array_t<float>::check_(rows) ? self.update(span_of(Contiguous<float>(rows)))
+                                                     : self.update(span_of(Contiguous<double>(rows)));
            })
       .def("configure", &RunningMoments::configure)
       .def("frozen", &RunningMoments::frozen)

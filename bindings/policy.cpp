@@ -58,7 +58,7 @@ PolicyWeights weights_from(const py::list& layers, const RunningMoments* normali
 }
 
 template <class Value>
-std::span<const Value> span_of(const py::array& array) {
+std::span<const Value> values_in(const py::array& array) {
   return {static_cast<const Value*>(array.data()), static_cast<std::size_t>(array.size())};
 }
 
@@ -69,7 +69,7 @@ Floats evaluate(const Policy& policy, const py::array_t<Value, py::array::c_styl
   Floats result({observations.size() / policy.observation_size(), policy.action_size()});
   const std::span outputs(result.mutable_data(), result.size());
   const std::span state(memory.mutable_data(), memory.size());
-  const std::span rows = span_of<Value>(observations);
+  const std::span rows = values_in<Value>(observations);
   {
     const py::gil_scoped_release release;
     thread_local std::vector<float> scratch;

@@ -72,15 +72,36 @@ function(abreast_internal_options target)
   target_compile_options(${target} PRIVATE "-DABREAST_FOR_EACH_TARGET(X)=${each}")
 endfunction()
 
-# abreast_add_module(<name> SOURCES <file>... [USES <module>...] [LINKS <library>...])
-# A module is a set of objects, which abreast_add_library puts in a library.
+# Compiles several of a target's files as one, so that the headers that they share are compiled once.
+# Names in their unnamed namespaces must therefore differ.
+function(abreast_unity_build target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ABREAST_UNITY} UNITY_BUILD_BATCH_SIZE 12
+                        UNITY_BUILD_RELOCATABLE ON)
+  # GCC takes such a file for a header, in which a member's type could not be local.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+# abreast_add_module(<name> SOURCES <file>... [SET_UP <file>...] [USES <module>...]
+#                    [LINKS <library>...])
+# A module is a set of objects, which abreast_add_library puts in a library. The SET_UP files run
+# only while something is being loaded or made, so full optimisation would cost more than it saves.
 function(abreast_add_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
-  add_library(abreast_${name} OBJECT ${arg_SOURCES})
-  abreast_internal_options(abreast_${name})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;SET_UP;USES;LINKS")
   list(TRANSFORM arg_USES PREPEND abreast_)
-  target_compile_features(abreast_${name} PUBLIC cxx_std_20)
-  target_link_libraries(abreast_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+  add_library(abreast_${name} OBJECT ${arg_SOURCES})
+  set(parts abreast_${name})
+  if(arg_SET_UP)
+    add_library(abreast_${name}_set_up OBJECT ${arg_SET_UP})
+    target_compile_options(abreast_${name}_set_up PRIVATE $<$<CONFIG:Release>:-O1>)
+    set_property(TARGET abreast_${name} APPEND PROPERTY abreast_parts abreast_${name}_set_up)
+    list(APPEND parts abreast_${name}_set_up)
+  endif()
+  foreach(part IN LISTS parts)
+    abreast_internal_options(${part})
+    abreast_unity_build(${part})
+    target_compile_features(${part} PUBLIC cxx_std_20)
+    target_link_libraries(${part} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+  endforeach()
   # Those in BUILD_INTERFACE are only headers.
   list(FILTER arg_LINKS EXCLUDE REGEX BUILD_INTERFACE)
   set_property(TARGET abreast_${name} PROPERTY abreast_links ${arg_LINKS})
@@ -97,7 +118,7 @@ function(abreast_add_kernel module name)
     target_compile_options(${kernel} PRIVATE ${abreast_flags_${simd}} -fno-exceptions
                            ${abreast_kernel_tuning} ${abreast_tuning_${simd}})
     target_compile_definitions(${kernel} PRIVATE ABREAST_TARGET=${simd} ${arg_DEFINES})
-    set_property(TARGET abreast_${module} APPEND PROPERTY abreast_kernels ${kernel})
+    set_property(TARGET abreast_${module} APPEND PROPERTY abreast_parts ${kernel})
     set_property(GLOBAL APPEND PROPERTY abreast_kernels ${kernel})
   endforeach()
 endfunction()
@@ -112,8 +133,8 @@ function(abreast_add_library target name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
   foreach(module IN LISTS ARGN)
-    get_property(kernels TARGET abreast_${module} PROPERTY abreast_kernels)
-    foreach(objects IN ITEMS abreast_${module} ${kernels})
+    get_property(parts TARGET abreast_${module} PROPERTY abreast_parts)
+    foreach(objects IN ITEMS abreast_${module} ${parts})
       target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
     endforeach()
     get_property(links TARGET abreast_${module} PROPERTY abreast_links)

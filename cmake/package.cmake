@@ -37,7 +37,7 @@ if(NOT ABREAST_CONTROL_ONLY)
 endif()
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/abreast-config.cmake.in abreast-config.cmake @ONLY)
-write_basic_package_version_file(abreast-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(abreast-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/abreast-config.cmake
               ${PROJECT_BINARY_DIR}/abreast-config-version.cmake DESTINATION ${package_folder})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/cpp/include/abreast TYPE INCLUDE)

@@ -7,7 +7,7 @@ namespace abreast {
 namespace {
 
 // Version 2 adds keys that have defaults. Settings that need none of them are written as version 1.
-constexpr int kVersion = 2;
+constexpr int kSettingsVersion = 2;
 
 bool has_plain_motor(const JointControl& joint) {
   return !joint.wheel && joint.stall_effort >= kUnlimited && joint.no_load_speed >= kUnlimited;
@@ -102,12 +102,12 @@ void from_json(const nlohmann::json& json, ControlSettings& settings) {
 std::string ControlSettings::to_json() const {
   nlohmann::json json = *this;
   json["version"] =
-      has_level_imu(*this) && std::ranges::all_of(joints, has_plain_motor) ? 1 : kVersion;
+      has_level_imu(*this) && std::ranges::all_of(joints, has_plain_motor) ? 1 : kSettingsVersion;
   return json.dump();
 }
 
 ControlSettings ControlSettings::from_json(std::string_view text) {
-  return parse_settings<ControlSettings>(text, kVersion);
+  return parse_settings<ControlSettings>(text, kSettingsVersion);
 }
 
 }  // namespace abreast

@@ -7,13 +7,13 @@
 namespace abreast {
 namespace {
 
-struct Rule {
+struct NameRule {
   std::string_view parents;
   std::string_view tags;
   std::string_view attributes;
 };
 
-constexpr Rule kRules[] = {
+constexpr NameRule kNameRules[] = {
     {"robot", "link joint", "name type"},
     {"robot visual collision", "material", "name"},
     {"material", "color", "rgba"},
@@ -46,7 +46,7 @@ class NameChecker {
     for (const XmlElement& element : parent.children) {
       if (element.name.starts_with("xacro:")) element.source.fail(kXacro);
       std::string allowed;
-      if (const Rule* rule = find_rule(parent, element, allowed)) {
+      if (const NameRule* rule = find_rule(parent, element, allowed)) {
         check_attributes(element, rule->attributes);
         check_children(element);
       } else if (element.name == "mujoco") {
@@ -68,9 +68,9 @@ class NameChecker {
   static constexpr std::string_view kXacro =
       "unexpanded xacro: run `xacro` on the file and load its output";
 
-  static const Rule* find_rule(const XmlElement& parent, const XmlElement& element,
+  static const NameRule* find_rule(const XmlElement& parent, const XmlElement& element,
                                std::string& allowed) {
-    for (const Rule& rule : kRules) {
+    for (const NameRule& rule : kNameRules) {
       if (word_index(rule.parents, parent.name) < 0) continue;
       if (word_index(rule.tags, element.name) >= 0) return &rule;
       allowed.append(rule.tags).append(" ");

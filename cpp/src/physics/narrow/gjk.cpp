@@ -6,8 +6,8 @@
 namespace abreast::narrow {
 namespace {
 
-constexpr int kMaxIterations = 64;
-constexpr double kTolerance = 1e-11;  // of the distance (m)
+constexpr int kMaxGjkIterations = 64;
+constexpr double kGjkTolerance = 1e-11;  // of the distance (m)
 constexpr double kTouching = 1e-9;    // nearer than this, the gap gives no reliable normal (m)
 
 // `gap` is the signed distance between the cores.
@@ -32,7 +32,7 @@ std::optional<Vec3> descend(const Convex& first, const Convex& second, double re
                             Simplex& simplex, Clearance* clearance) {
   Vec3 nearest = normalized(first.place.origin - second.place.origin);
   double distance = 1;
-  for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
+  for (int iteration = 0; iteration < kMaxGjkIterations; ++iteration) {
     const Difference corner = farthest_difference(first, second, -nearest);
     // Both sides of these tests are times the distance.
     const double lower_bound = dot(corner.point, nearest);
@@ -41,7 +41,7 @@ std::optional<Vec3> descend(const Convex& first, const Convex& second, double re
       if (clearance) *clearance = {-nearest / distance, lower_bound / distance - padding};
       return std::nullopt;
     }
-    if (iteration > 0 && (distance - kTolerance) * distance < lower_bound) break;
+    if (iteration > 0 && (distance - kGjkTolerance) * distance < lower_bound) break;
 
     const double bound = iteration > 0 ? squared_length(nearest) : kInfinity;
     const std::optional<Vec3> nearer = step_nearer(simplex, corner, bound);

@@ -13,12 +13,12 @@ namespace {
 constexpr double kAngleStep = 0.01;       // (rad)
 constexpr double kPoleCosine = 1 - 1e-7;  // nearer to a pole, longitude does not count
 
-using Edge = std::pair<int, int>;
+using VertexPair = std::pair<int, int>;
 using Lists = std::vector<std::vector<int>>;
 
 // The closed paths of those `edges` that are not also there in reverse.
-Lists outlines(const std::vector<Edge>& edges) {
-  const std::set<Edge> all(edges.begin(), edges.end());
+Lists outlines(const std::vector<VertexPair>& edges) {
+  const std::set<VertexPair> all(edges.begin(), edges.end());
   std::multimap<int, int> unused;
   for (const auto& [from, to] : edges) {
     if (!all.contains({to, from})) unused.emplace(from, to);
@@ -94,7 +94,7 @@ std::vector<HullFace> merge_triangles(const std::vector<Vec3>& vertices,
   }
   std::vector<HullFace> faces;
   for (const std::vector<int>& group : flat_groups(file_normals)) {
-    std::vector<Edge> edges;
+    std::vector<VertexPair> edges;
     Vec3 whole_area{};
     for (const int index : group) {
       auto [a, b, c] = triangles[index];

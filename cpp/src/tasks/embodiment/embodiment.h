@@ -42,5 +42,6 @@ control::Drive actuator_drive(const ModelData& model, ControlSettings& settings)
 inline Value draw(View& view, const LocomotionSettings::Range& range) {
   return view.uniform(range[0], range[1]);
 }
+inline Value within(View& view, double most) { return view.uniform(-most, most); }
 
 }  // namespace abreast::tasks

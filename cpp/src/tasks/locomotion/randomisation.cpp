@@ -8,7 +8,6 @@ using Range = LocomotionSettings::Range;
 
 bool scales(const Range& factor) { return factor != Range{1, 1}; }
 bool is_set(const Range& range) { return range != Range{}; }
-Value within(View& view, double most) { return view.uniform(-most, most); }
 
 // Changes some of the parameters' values, and leaves the rest as the user may have set them.
 class Parameters {
