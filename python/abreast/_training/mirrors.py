@@ -79,7 +79,12 @@ def _locomotion(
         joints.unsigned().require_symmetric(values, f"joints' values of {key}")
     # Files often differ in limits that no action reaches.
     reach = [
-        np.clip(np.array([-1, 1]) * abs(each["scale"]) * control["action_clip"] + each["default_position"], each["low"], each["high"])
+        np.clip(
+            np.array([-1, 1]) * abs(each["scale"]) * control["action_clip"]
+            + each["default_position"],
+            each["low"],
+            each["high"],
+        )
         for each in control["joints"]
     ]
     joints.require_symmetric_ranges(reach, "joints' ranges")

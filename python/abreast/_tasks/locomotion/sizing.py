@@ -194,6 +194,8 @@ class Sizing:
         if self._is_biped:
             # Standing is so much safer than a first step that stepping must pay well.
             rewards |= {"gait": 3.0, "foot_lift": -4.0, "survival": 1.5}
+            # Its base sways and twists at every step, which a narrow width would see as failing.
+            rewards |= {"tracking_width": 0.6, "velocity_tracking": 4.0, "turn_tracking": 3.0}
         if self._wheels:
             rewards |= {"gait": 0.0, "foot_lift": 0.0, "foot_slip": 0.0, "posture": -0.5}
         for name, value in rewards.items():
