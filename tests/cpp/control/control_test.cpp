@@ -40,7 +40,7 @@ TEST(settings_come_back_from_json_exactly) {
   const ControlSettings read = ControlSettings::from_json(text);
   CHECK(read.to_json() == text);
   CHECK(read.joints[0].scale == 1.0 / 3 && read.joints[0].name == "a \"knee\"");
-  CHECK_THROWS(std::invalid_argument, "upgrade", ControlSettings::from_json(R"({"version": 2})"));
+  CHECK_THROWS(std::invalid_argument, "upgrade", ControlSettings::from_json(R"({"version": 3})"));
   CHECK_THROWS(std::invalid_argument, "cannot be read",
                ControlSettings::from_json(text.substr(0, 50)));
 }

@@ -102,7 +102,7 @@ def test_the_robot_is_found_from_the_task_files_folder(tmp_path, monkeypatch, se
             "[terrain]\nroughness = 1\nsize = 10\n[start]\nposition = 5\n[command]",
             "27: terrain.size: .*start.position; it needs 11.9 m",
         ),
-        ("version = 1", "version = 2\nnew = 1", "2: version: upgrade Abreast"),
+        ("version = 1", "version = 3\nnew = 1", "2: version: upgrade Abreast"),
         ("version = 1", "", "1: a task file begins with version = 1"),
         ("[reward]", "[reward", "28: "),
     ],
