@@ -97,7 +97,7 @@ void bind_model(py::module_& module) {
                              "All that the loader repaired, inferred or ignored.")
       .def("to_mjcf", &Model::to_mjcf, py::call_guard<py::gil_scoped_release>(),
            "MJCF text that MuJoCo loads, from any folder, as the same robot.")
-      .def("_amended", &abreast::detail::amended)
+      .def("_edited", &abreast::detail::edited)
       .def("_fields", &abreast::detail::fields)
       .def("_names", &abreast::detail::names)
       .def("__repr__", &describe)

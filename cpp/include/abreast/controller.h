@@ -1,4 +1,4 @@
-// Runs a policy on a robot, with the code that training ran. docs/embedding.md is the guide.
+// Runs a policy on a robot, with the code that training ran. docs/deployment.md is the guide.
 #pragma once
 
 #include <filesystem>

@@ -102,8 +102,8 @@ using Fields = std::map<std::string, std::vector<std::vector<double>>>;
 Fields fields(const Model& model);
 // The names of its "geoms", "sites" and "keyframes".
 std::map<std::string, std::vector<std::string>> names(const Model& model);
-// With changes to its MJCF tree, in the XML that formats/amendment.h describes.
-Model amended(const Model& model, const std::string& amendment);
+// With changes to its MJCF tree, in the XML that formats/model_edit.h describes.
+Model edited(const Model& model, const std::string& model_edit);
 
 }  // namespace detail
 

@@ -1,5 +1,5 @@
 // Starts a robot, runs its policies, and damps its motors when anything goes wrong.
-// docs/embedding.md is the guide.
+// docs/deployment.md is the guide.
 #pragma once
 
 #include <array>

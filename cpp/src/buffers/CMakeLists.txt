@@ -8,7 +8,7 @@ abreast_add_module(buffers
     history.cpp
     layout.cpp
     messages.cpp
-    pieces.cpp
+    strided_copies.cpp
     rows.cpp
     running_moments.cpp
     serialization.cpp

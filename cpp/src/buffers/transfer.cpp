@@ -5,39 +5,38 @@
 
 #include "base/memory.h"
 #include "buffers/messages.h"
-#include "buffers/pieces.h"
+#include "buffers/strided_copies.h"
 
 namespace abreast {
 namespace {
 
-// Pieces, and how to go through them.
+// Strided copies, and how to go through them.
 struct Schedule {
   Schedule() = default;
-  explicit Schedule(std::vector<Piece> all) : pieces(std::move(all)) {
+  explicit Schedule(std::vector<StridedCopy> all) : copies(std::move(all)) {
     std::size_t row_bytes = 0;
-    for (const Piece& piece : pieces) {
-      const Conversion& matrix = piece.matrix;
+    for (const StridedCopy& copy : copies) {
+      const Conversion& matrix = copy.matrix;
       rows = std::max(rows, matrix.rows);
       row_bytes += matrix.count * item_size(matrix.target.dtype);
-      only_copies =
-          only_copies && matrix.rows == 1 && piece.outer.empty() && matrix.is_plain_copy();
+      only_copies = only_copies && matrix.rows == 1 && copy.outer.empty() && matrix.is_plain_copy();
     }
     tile = rows_per_tile(row_bytes);
   }
 
   void run() const noexcept {
     if (only_copies) {
-      for (const Piece& piece : pieces) {
-        const Conversion& matrix = piece.matrix;
+      for (const StridedCopy& copy : copies) {
+        const Conversion& matrix = copy.matrix;
         std::memmove(matrix.target.data, matrix.source.data, matrix.count * matrix.source.step);
       }
       return;
     }
     // All leaves fill their share of a tile while it is in the cache.
     for (std::size_t row = 0; row < rows; row += tile) {
-      for (const Piece& piece : pieces) {
-        if (row >= piece.matrix.rows) continue;
-        piece.each(piece.matrix.some_rows(row, tile), [](const Conversion& part) {
+      for (const StridedCopy& copy : copies) {
+        if (row >= copy.matrix.rows) continue;
+        copy.each(copy.matrix.some_rows(row, tile), [](const Conversion& part) {
           part.run();
           return true;
         });
@@ -45,22 +44,22 @@ struct Schedule {
     }
   }
 
-  std::vector<Piece> pieces;
+  std::vector<StridedCopy> copies;
   std::size_t rows = 0, tile = 1;
   bool only_copies = true;
 };
 
-bool may_be_inexact(const Piece& piece) {
-  return !is_safe_cast(piece.matrix.source.dtype, piece.matrix.target.dtype);
+bool may_be_inexact(const StridedCopy& copy) {
+  return !is_safe_cast(copy.matrix.source.dtype, copy.matrix.target.dtype);
 }
 
-void require_exact(const Piece& piece) {
-  piece.each(piece.matrix, [&](const Conversion& part) {
+void require_exact(const StridedCopy& copy) {
+  copy.each(copy.matrix, [&](const Conversion& part) {
     if (const auto value = part.first_inexact()) {
-      refuse(piece.leaf->path, std::string(dtype_name(part.target.dtype)) + " cannot hold the " +
-                                   std::string(dtype_name(part.source.dtype)) + " value " +
-                                   number_text(*value) +
-                                   " exactly; use a wider dtype, or ask for a lossy cast");
+      refuse(copy.leaf->path, std::string(dtype_name(part.target.dtype)) + " cannot hold the " +
+                                  std::string(dtype_name(part.source.dtype)) + " value " +
+                                  number_text(*value) +
+                                  " exactly; use a wider dtype, or ask for a lossy cast");
     }
     return true;
   });
@@ -88,7 +87,7 @@ struct Transfer::Plan {
       scratch.push_back(allocate_aligned(bytes));
       copies.push_back(ArrayRef::dense(scratch.back().get(), source.dtype, shape));
     }
-    to_scratch = Schedule(make_pieces(layout, sources, copies, nullptr));
+    to_scratch = Schedule(make_copies(layout, sources, copies, nullptr));
     return copies;
   }
 
@@ -106,9 +105,9 @@ Transfer::Transfer(const Layout& layout, std::span<const ArrayRef> sources,
   if (normalizes) require_floating(layout, targets);
   std::vector<ArrayRef> copies;
   if (may_interfere(sources, targets)) sources = copies = plan_->set_aside(sources);
-  plan_->to_targets = Schedule(make_pieces(layout, sources, targets, transform));
+  plan_->to_targets = Schedule(make_copies(layout, sources, targets, transform));
   plan_->checks_values = inexact == Inexact::refuse && !normalizes &&
-                         std::ranges::any_of(plan_->to_targets.pieces, may_be_inexact);
+                         std::ranges::any_of(plan_->to_targets.copies, may_be_inexact);
 }
 
 Transfer::Transfer(Transfer&&) noexcept = default;
@@ -118,26 +117,26 @@ Transfer::~Transfer() = default;
 void Transfer::run() const {
   plan_->to_scratch.run();
   if (plan_->checks_values) {
-    for (const Piece& piece : plan_->to_targets.pieces) {
-      if (may_be_inexact(piece)) require_exact(piece);
+    for (const StridedCopy& copy : plan_->to_targets.copies) {
+      if (may_be_inexact(copy)) require_exact(copy);
     }
   }
   plan_->to_targets.run();
 }
 
 void Transfer::move_sources(int block, std::ptrdiff_t bytes) noexcept {
-  abreast::move_sources(plan_->to_scratch.pieces, block, bytes);
-  abreast::move_sources(plan_->to_targets.pieces, block, bytes);
+  abreast::move_sources(plan_->to_scratch.copies, block, bytes);
+  abreast::move_sources(plan_->to_targets.copies, block, bytes);
 }
 
 struct BoundsCheck::Plan {
-  std::vector<Piece> pieces;
+  std::vector<StridedCopy> copies;
 };
 
 BoundsCheck::BoundsCheck(const Layout& layout, std::span<const ArrayRef> sources,
                          const Transform& bounds) {
   require_shapes(layout, sources, sources);
-  plan_ = std::make_unique<Plan>(Plan{make_pieces(layout, sources, sources, &bounds)});
+  plan_ = std::make_unique<Plan>(Plan{make_copies(layout, sources, sources, &bounds)});
 }
 
 BoundsCheck::BoundsCheck(BoundsCheck&&) noexcept = default;
@@ -145,13 +144,13 @@ BoundsCheck& BoundsCheck::operator=(BoundsCheck&&) noexcept = default;
 BoundsCheck::~BoundsCheck() = default;
 
 bool BoundsCheck::run() const noexcept {
-  return std::ranges::all_of(plan_->pieces, [](const Piece& piece) {
-    return piece.each(piece.matrix, [](const Conversion& part) { return part.within_bounds(); });
+  return std::ranges::all_of(plan_->copies, [](const StridedCopy& copy) {
+    return copy.each(copy.matrix, [](const Conversion& part) { return part.within_bounds(); });
   });
 }
 
 void BoundsCheck::move_sources(int block, std::ptrdiff_t bytes) noexcept {
-  abreast::move_sources(plan_->pieces, block, bytes);
+  abreast::move_sources(plan_->copies, block, bytes);
 }
 
 }  // namespace abreast

@@ -1,5 +1,5 @@
 abreast_add_module(formats
-  SOURCES amendment.cpp archive.cpp attributes.cpp files.cpp load.cpp locating.cpp text.cpp xml.cpp
+  SOURCES model_edit.cpp archive.cpp attributes.cpp files.cpp load.cpp locating.cpp text.cpp xml.cpp
           meshes/collada.cpp meshes/meshes.cpp meshes/obj.cpp meshes/png.cpp
           meshes/polygons.cpp meshes/stl.cpp
           mjcf/actuators.cpp mjcf/assemble.cpp mjcf/assets.cpp mjcf/bodies.cpp

@@ -1,9 +1,9 @@
 // The members of Model that touch files.
 #include "abreast/paths.h"
-#include "formats/amendment.h"
 #include "formats/archive.h"
 #include "formats/mjcf/context.h"
 #include "formats/mjcf/schema.h"
+#include "formats/model_edit.h"
 #include "formats/urdf/urdf.h"
 #include "model/limits.h"
 
@@ -32,7 +32,7 @@ MjcfDocument read_robot(FileReader& reader) {
 
 MjcfDocument read_document(FileReader& reader) {
   MjcfDocument document = read_robot(reader);
-  apply_amendments(reader.files(), document);
+  apply_model_edits(reader.files(), document);
   return document;
 }
 
@@ -80,31 +80,31 @@ Model Model::from_xml_string(const std::string& xml,
 
 Model Model::with_options(const std::map<std::string, std::string>& options) const {
   const Source source{"with_options", 0, ""};
-  XmlElement amendment{"mujoco", source};
-  XmlElement& option = amendment.add("option", source);
+  XmlElement model_edit{"mujoco", source};
+  XmlElement& option = model_edit.add("option", source);
   XmlElement& flag = option.add("flag", source);
   for (const auto& [name, value] : options)
     (value == "enable" || value == "disable" ? flag : option).set(name, value);
-  check_schema(amendment);
+  check_schema(model_edit);
   // Reading the options alone reports a bad value under this name, and before any slow work.
   Description checked;
-  read_options(MjcfContext(amendment), amendment, checked);
-  return amend(*this, amendment);
+  read_options(MjcfContext(model_edit), model_edit, checked);
+  return edit_model(*this, model_edit);
 }
 
 Model Model::from_archive(const std::string& archive) {
   return read_model(FileReader(read_archive(archive), false));
 }
 
-Model amend(const Model& model, const XmlElement& amendment) {
+Model edit_model(const Model& model, const XmlElement& model_edit) {
   ModelFiles files = files_of(model.data());
-  record_amendment(files, amendment);
+  record_model_edit(files, model_edit);
   return read_model(FileReader(std::move(files), false));
 }
 
-Model detail::amended(const Model& model, const std::string& amendment) {
+Model detail::edited(const Model& model, const std::string& model_edit) {
   std::size_t elements = 0;
-  return amend(model, parse_xml(amendment, {"the task's scene", 0, ""}, elements));
+  return edit_model(model, parse_xml(model_edit, {"the task's scene", 0, ""}, elements));
 }
 
 std::string Model::to_mjcf() const {

@@ -3,7 +3,7 @@ add_subdirectory(narrow)
 abreast_add_module(physics
   SOURCES
     batch_state.cpp divergence.cpp engine.cpp parameter_kinds.cpp parameter_store.cpp simulator.cpp snapshot.cpp
-    parameter_drafts.cpp queries.cpp rays.cpp readout_table.cpp
+    scratch_parameters.cpp queries.cpp rays.cpp readout_table.cpp
     plan/constraints.cpp plan/contacts.cpp plan/folding.cpp plan/forces.cpp plan/planner.cpp
     plan/reshaping.cpp plan/tree.cpp
   USES model narrow simd threads)

@@ -33,7 +33,7 @@ std::array<BatchState::Column, BatchState::kCount> BatchState::describe(const Pl
       column("mocap_quat", {plan.nmocap, 4}, kReal, true, true),
       column("time", {}, kReal, false, true),
       column("status", {}, kInteger, false, true),
-      column("warm_start", {plan.memory_size}, kInteger, false, true),
+      column("warm_start", {plan.warm_start_size}, kInteger, false, true),
   };
 }
 

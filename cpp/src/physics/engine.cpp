@@ -157,8 +157,8 @@ void Engine::set_parameter(std::string_view name, std::span<const double> values
   follow_parameters();
 }
 
-void Engine::prepare_drafts(const std::function<void(ModelData&)>& example) {
-  parameters_.prepare_drafts(workers(), example);
+void Engine::prepare_scratch(const std::function<void(ModelData&)>& example) {
+  parameters_.prepare_scratch(workers(), example);
   follow_parameters();
 }
 
@@ -235,12 +235,12 @@ void Engine::forward_in_float64(int worker, Block block, const Readouts& readout
 void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   const auto& groups = plan().groups;
   if (groups.size == 0 || std::ssize(envs) <= 2 * lanes()) return;
-  const std::size_t width = plan().memory_size;
+  const std::size_t width = plan().warm_start_size;
   unsigned keys[kMostBlocks * kMaxLanes];
   std::fill_n(keys, envs.size(), 0);
   for (int index = 0; index < groups.size; ++index) {
     if (groups[index].remembered == 0) continue;
-    const std::int32_t* words = arrays_.warm_start + groups[index].memory;
+    const std::int32_t* words = arrays_.warm_start + groups[index].warm_start;
     const unsigned bit = 1U << (index * kKeyBits / groups.size);
     for (std::size_t i = 0; i < envs.size(); ++i) keys[i] |= words[envs[i] * width] != 0 ? bit : 0U;
   }
@@ -250,7 +250,7 @@ void Engine::group_by_contacts(std::span<int> envs) const noexcept {
   std::fill_n(keys, envs.size(), 0);
   for (const PlanGroup& group : groups) {
     for (std::size_t i = 0; group.link < 0 && i < envs.size(); ++i) {
-      const std::int32_t* words = arrays_.warm_start + envs[i] * width + group.memory;
+      const std::int32_t* words = arrays_.warm_start + envs[i] * width + group.warm_start;
       int count = 0;
       while (count < group.remembered && words[count * group.words] != 0) ++count;
       keys[i] = std::min(keys[i] + count * group.dimension, kKeys - 1);

@@ -79,7 +79,7 @@ class Engine {
   const ParameterStore& parameters() const { return parameters_; }
   ParameterStore& parameters() { return parameters_; }
   // See ParameterStore.
-  void prepare_drafts(const std::function<void(ModelData&)>& example);
+  void prepare_scratch(const std::function<void(ModelData&)>& example);
 
   // Throws std::invalid_argument unless it is empty or has an entry for each environment.
   void check_mask(std::span<const bool> mask) const;

@@ -36,12 +36,12 @@ class ParameterStore {
 
   // For a task that draws new parameters for each episode. `example` makes a draw in which all
   // that can change does. Call this once, before any set().
-  void prepare_drafts(int workers, const std::function<void(ModelData&)>& example);
+  void prepare_scratch(int workers, const std::function<void(ModelData&)>& example);
   // A thread's own model with an environment's parameters, to change as the example did, and
   // making those changes the environment's. Threads may do so at once for different environments.
-  ModelData& open_draft(int worker, std::size_t env) noexcept;
+  ModelData& open_scratch(int worker, std::size_t env) noexcept;
   // It returns false, and the kernel keeps its numbers, if the parameters are no valid model.
-  bool adopt_draft(int worker, std::size_t env) noexcept;
+  bool adopt_scratch(int worker, std::size_t env) noexcept;
 
   // Says that the kernel will soon read this environment's numbers.
   void fetch(std::size_t env, Precision precision) const noexcept;
@@ -56,8 +56,8 @@ class ParameterStore {
  private:
   using Named = std::map<std::string, std::vector<double>, std::less<>>;
 
-  struct Draft {
-    Draft(const ModelData& original, std::vector<double> numbers);
+  struct ScratchParameters {
+    ScratchParameters(const ModelData& original, std::vector<double> numbers);
     ModelData model;
     std::vector<ParameterKind::Places> places;  // in `model`, by kind
     std::vector<std::vector<double>> rows;      // of the original, by kind
@@ -82,7 +82,7 @@ class ParameterStore {
   std::vector<int> varying_;
   std::vector<double> varying_values_;
   std::vector<float> narrow_values_;
-  std::deque<Draft> drafts_;
+  std::deque<ScratchParameters> scratch_;
   std::vector<std::size_t> redrawn_;  // kinds
 };
 

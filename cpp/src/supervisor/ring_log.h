@@ -1,5 +1,5 @@
 // Rows of numbers that one thread records without waiting, and another writes to a file.
-// docs/embedding.md describes the format.
+// docs/deployment.md describes the format.
 #pragma once
 
 #include <atomic>

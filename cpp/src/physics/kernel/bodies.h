@@ -75,7 +75,7 @@ inline Real tendon_force(const Workspace& w, int index) {
   const auto add_rows = [&](const auto& constraint) {
     if (constraint.carrier != Carrier::kTendon || constraint.index != index) return;
     for (int i = 0; i < w.coupling_row_count; ++i) {
-      if (w.coupling_rows[i].memory == constraint.memory)
+      if (w.coupling_rows[i].warm_start == constraint.warm_start)
         force += w.coupling_rows[i].trial.force[0];
     }
   };

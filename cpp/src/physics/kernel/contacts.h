@@ -172,7 +172,7 @@ void pack_contact_point(Workspace& w, ContactPoint& contact_point) {
     waiting &= ~lanes;
     contact_point.slot = select(lanes, splat(slots[slot]), contact_point.slot);
     contact.present |= lanes;
-    contact.key = select(lanes, memory_key(contact_point.key), contact.key);
+    contact.key = select(lanes, warm_start_key(contact_point.key), contact.key);
     contact.weight = select(lanes, candidate.weight, contact.weight);
     if (Law::kElliptic)
       contact.slip_ratio = select(lanes, candidate.slip_ratio, contact.slip_ratio);

@@ -67,14 +67,14 @@ ABREAST_INLINE Row& open_row(Workspace& w, Carrier carrier, int index, Mask pres
 }
 
 // Starts the row on the piece where the last solve left it.
-ABREAST_INLINE void set_row(Workspace& w, Row& row, int memory, Mask present, Real weight,
+ABREAST_INLINE void set_row(Workspace& w, Row& row, int warm_start, Mask present, Real weight,
                             Real reference, Real lower, Real upper) {
-  row.memory = memory;
+  row.warm_start = warm_start;
   row.weight = select(present, weight, 0);
   row.reference = select(present, reference, 0);
   row.lower = select(present, lower, 0);
   row.upper = select(present, upper, 0);
-  use_zone(row, memory < 0 ? Int{} : w.memory[memory], ~Mask{});
+  use_zone(row, warm_start < 0 ? Int{} : w.warm_start[warm_start], ~Mask{});
 }
 
 template <class Action>
@@ -126,14 +126,14 @@ inline void add_limits(Workspace& w) {
     const Real error = overshoot(limit, at.position);
     const Mask present = abs(error) > 0;
     if (!any(present)) {
-      w.memory[limit.memory] = Int{};
+      w.warm_start[limit.warm_start] = Int{};
       continue;
     }
     Row& row = open_row(w, limit.carrier, limit.index, present);
     if (limit.carrier == Carrier::kBall) store(jacobian_row(w, row.index) + limit.index, at.axis);
     const Response response = respond(limit.softness, abs(error), at.invweight);
     const Mask below = error < 0;
-    set_row(w, row, limit.memory, present, response.weight,
+    set_row(w, row, limit.warm_start, present, response.weight,
             reference_acceleration(limit.softness, response, error, at.velocity),
             select(below, 0, -kInfinity), select(below, kInfinity, 0));
   }
@@ -147,12 +147,13 @@ inline void add_frictions(Workspace& w) {
                           : Real(friction.tendon_loss);
     const Mask present = loss > 0;
     if (!any(present)) {
-      w.memory[friction.memory] = Int{};
+      w.warm_start[friction.warm_start] = Int{};
       continue;
     }
     const Coordinate at = coordinate(w, friction.carrier, friction.index);
     Row& row = open_row(w, friction.carrier, friction.index, present);
-    set_row(w, row, friction.memory, present, respond(friction.softness, 0, at.invweight).weight,
+    set_row(w, row, friction.warm_start, present,
+            respond(friction.softness, 0, at.invweight).weight,
             -(at.velocity * friction.softness.damping), -loss, loss);
   }
 }

@@ -70,7 +70,7 @@ inline Real sense_limit(const Workspace& w, const PlanSensor& sensor) {
     const bool simple = limit.carrier == Carrier::kJoint;
     const Row* rows = simple ? w.joint_rows : w.coupling_rows;
     for (int i = 0; i < (simple ? w.joint_row_count : w.coupling_row_count); ++i) {
-      if (sensor.type == SensorType::kJointLimitFrc && rows[i].memory == limit.memory) {
+      if (sensor.type == SensorType::kJointLimitFrc && rows[i].warm_start == limit.warm_start) {
         value = rows[i].trial.force[0];
       }
     }

@@ -167,7 +167,7 @@ inline void choose_pieces(Workspace& w, const Real* step, Mask lanes) {
 // Keeps the pieces in use, as the next solve's first guess.
 inline void remember_pieces(Workspace& w) {
   for_each_row(w, [&](const Row& row) {
-    if (row.memory >= 0) w.memory[row.memory] = row_zone(row, row.trial.residual[0]);
+    if (row.warm_start >= 0) w.warm_start[row.warm_start] = row_zone(row, row.trial.residual[0]);
   });
   remember_contacts(w);
 }

@@ -48,8 +48,8 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
   gather(w.wide_qvel, batch.qvel, plan.nv, block);
   if (plan.na > 0) gather(w.act, batch.act, plan.na, block);
   gather(w.ctrl, batch.ctrl, plan.nu, block);
-  gather(w.memory, batch.warm_start, plan.memory_size, block,
-         plan.memory_size - plan.memory_in_use);
+  gather(w.warm_start, batch.warm_start, plan.warm_start_size, block,
+         plan.warm_start_size - plan.warm_start_in_use);
   if (plan.nmocap > 0) {
     gather(w.mocap_pos, batch.mocap_pos, 3 * plan.nmocap, block);
     gather(w.mocap_quat, batch.mocap_quat, 4 * plan.nmocap, block);
@@ -109,7 +109,8 @@ inline Undone store_block(Workspace& w, const BatchArrays& batch, Block block) {
     scatter_lane(w.wide_qpos, lane, batch.qpos + env * plan.nq, plan.nq);
     scatter_lane(w.wide_qvel, lane, batch.qvel + env * plan.nv, plan.nv);
     if (plan.na > 0) scatter_lane(w.act, lane, batch.act + env * plan.na, plan.na);
-    scatter_lane(w.memory, lane, batch.warm_start + env * plan.memory_size, plan.memory_in_use);
+    scatter_lane(w.warm_start, lane, batch.warm_start + env * plan.warm_start_size,
+                 plan.warm_start_in_use);
   }
   return undone;
 }

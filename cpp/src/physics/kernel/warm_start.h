@@ -1,5 +1,5 @@
 // What a contact remembers from one solve to the next. It saves iterations, and is no part of the
-// answer. Each lane's contacts fill their group's memory from its start, in order.
+// answer. Each lane's contacts fill their group's part of the warm start, in order.
 #pragma once
 
 #include "physics/kernel/cones.h"
@@ -7,7 +7,7 @@
 namespace ABREAST_LANES {
 
 // A word of warm start holds a contact's key, never zero, above its zone.
-ABREAST_INLINE Int memory_key(int key) { return splat(key % 0x1FFFFF + 1); }
+ABREAST_INLINE Int warm_start_key(int key) { return splat(key % 0x1FFFFF + 1); }
 
 // A contact starts in the zone where the last solve left it; a new one, as if nothing accelerated.
 template <class Law>
@@ -20,7 +20,7 @@ ABREAST_INLINE void guess_zone(const Workspace& w, const PlanGroup& group, Conta
   const bool couples = group.link < 0;
   Mask sought = contact.present;
   for (int slot = 0; slot < group.remembered && (!couples || any(sought)); ++slot) {
-    const Int* words = w.memory + group.memory + slot * group.words;
+    const Int* words = w.warm_start + group.warm_start + slot * group.words;
     const Mask same = sought & equal(words[0] >> kZoneBits, contact.key);
     sought &= ~(same | equal(words[0], Int{}));
     zone = select(same, words[0] & splat((1U << kZoneBits) - 1), zone);
@@ -49,7 +49,7 @@ inline void remember_without_gaps(Workspace& w, int index) {
       const Integer place = next[__builtin_ctz(lane_bits(left))];
       const Mask here = left & equal(next, splat(place));
       if (place < group.remembered) {
-        remember(group, contact, here, w.memory + group.memory + place * group.words);
+        remember(group, contact, here, w.warm_start + group.warm_start + place * group.words);
       }
       left &= ~here;
     }
@@ -60,8 +60,8 @@ inline void remember_without_gaps(Workspace& w, int index) {
 inline void remember_contacts(Workspace& w) {
   const Plan& plan = *w.plan;
   if (plan.groups.size == 0) return;
-  Int* memory = w.memory + plan.groups[0].memory;
-  for (Int* const end = memory + plan.contact_memory; memory != end; ++memory) *memory = Int{};
+  Int* word = w.warm_start + plan.groups[0].warm_start;
+  for (Int* const end = word + plan.contact_warm_start; word != end; ++word) *word = Int{};
   for (int busy = 0; busy < w.busy_group_count; ++busy) {
     const int index = w.busy_groups[busy];
     const PlanGroup& group = plan.groups[index];
@@ -71,7 +71,8 @@ inline void remember_contacts(Workspace& w) {
     }
     for (int slot = 0; slot < w.group_size[index] && slot < group.remembered; ++slot) {
       const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
-      remember(group, contact, contact.present, w.memory + group.memory + slot * group.words);
+      remember(group, contact, contact.present,
+               w.warm_start + group.warm_start + slot * group.words);
     }
   }
 }

@@ -64,7 +64,7 @@ struct Iterate {
 // equality. In lanes that lack it, the weight is zero.
 struct Row {
   int index;  // of its degree of freedom, or of its row in the Jacobian
-  int memory;
+  int warm_start;
   Real weight, reference, lower, upper;
   Real stiffness, bound;  // the piece in use: force = bound - stiffness residual
   Iterate<1> trial, point;
@@ -138,7 +138,7 @@ struct Workspace {
   bool actuated;     // qfrc_actuator is for the present ctrl
   Wide* mocap_pos;
   Real* mocap_quat;
-  Int* memory;
+  Int* warm_start;
   Int faults;
   Mask too_stiff;
   int readout_rows[kLanes];
@@ -278,7 +278,7 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(w.xfrc_applied, 6 * plan.bodies.size);
   arena.take(w.mocap_pos, 3 * plan.nmocap);
   arena.take(w.mocap_quat, 4 * plan.nmocap);
-  arena.take(w.memory, plan.memory_size);
+  arena.take(w.warm_start, plan.warm_start_size);
   arena.take(w.anchors, frames);
   arena.take(w.hinge_turns, nv);
   arena.take(w.frames, frames);

@@ -42,7 +42,7 @@ void Planner::plan_limit(Carrier carrier, int index, Range range, double margin,
   if (!range.limited()) return;
   const Range none;
   const auto add = [&](double low, double high) {
-    limits_.push_back({carrier, index, plan_.memory_size++, low, high, softness(law)});
+    limits_.push_back({carrier, index, plan_.warm_start_size++, low, high, softness(law)});
     if (carrier != Carrier::kJoint) ++plan_.coupling_rows;
   };
   const double low = carrier == Carrier::kBall ? none.low : range.low + margin;
@@ -73,19 +73,19 @@ void Planner::plan_frictions() {
       const Dof& dof = model_.dofs[i];
       if ((dof.frictionloss > 0) != with_friction) continue;
       frictions_.push_back(
-          {Carrier::kJoint, i, plan_.memory_size++, 0, softness(dof.friction_softness)});
+          {Carrier::kJoint, i, plan_.warm_start_size++, 0, softness(dof.friction_softness)});
     }
   };
   for (int i = 0; enabled && i < static_cast<int>(tendons_.size()); ++i) {
     const Tendon& tendon = model_.tendons[i];
     if (tendon.frictionloss <= 0) continue;
-    frictions_.push_back({Carrier::kTendon, i, plan_.memory_size++, tendon.frictionloss,
+    frictions_.push_back({Carrier::kTendon, i, plan_.warm_start_size++, tendon.frictionloss,
                           softness(tendon.friction_softness)});
     ++plan_.coupling_rows;
   }
   add_joints(true);
   plan_.frictions_in_use = static_cast<int>(frictions_.size());
-  plan_.memory_in_use = plan_.memory_size;
+  plan_.warm_start_in_use = plan_.warm_start_size;
   add_joints(false);
 }
 

@@ -146,10 +146,10 @@ void Planner::plan_groups() {
     if (couples) plan_.coupling_contact_rows += group.capacity * group.dimension;
     // Contacts beyond these start from a plain guess, which costs iterations but no accuracy.
     group.remembered = std::min(group.capacity, couples ? std::max(16, plan_.nv) : 4);
-    group.memory = plan_.memory_size;
+    group.warm_start = plan_.warm_start_size;
     if (plan_.cone == Cone::kElliptic && group.dimension > 1) group.words += group.dimension;
-    plan_.memory_size += group.remembered * group.words;
-    plan_.contact_memory += group.remembered * group.words;
+    plan_.warm_start_size += group.remembered * group.words;
+    plan_.contact_warm_start += group.remembered * group.words;
   }
 }
 

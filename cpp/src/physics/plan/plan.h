@@ -168,11 +168,11 @@ struct PlanJointDrive {
 
 enum class Carrier { kJoint, kBall, kTendon };
 
-// In all constraints, `memory` is where the warm start keeps their state.
+// In all constraints, `warm_start` is the first of their words in the warm start.
 struct PlanLimit {
   Carrier carrier = Carrier::kJoint;
   int index = 0;  // a degree of freedom or a tendon
-  int memory = 0;
+  int warm_start = 0;
   Constant low, high;  // both already moved inwards by the margin
   PlanSoftness softness;
 };
@@ -180,7 +180,7 @@ struct PlanLimit {
 struct PlanFriction {
   Carrier carrier = Carrier::kJoint;
   int index = 0;
-  int memory = 0;
+  int warm_start = 0;
   Constant tendon_loss;
   PlanSoftness softness;
 };
@@ -236,7 +236,7 @@ struct PlanGroup {
   int dimension = 3;
   int capacity = 0;
   int first_slot = 0;
-  int memory = 0;
+  int warm_start = 0;
   int remembered = 0;  // contacts that the warm start has room for
   int words = 1;       // for each: its key and zone, and for an elliptic cone its residual
 };
@@ -286,12 +286,12 @@ struct Plan {
   int few_rows = 0, few_contact_rows = 0;
   int measure_size = 0;  // numbers that the measured sums take
   int muscles = 0;
-  int memory_size = 0;     // words of warm start
-  int contact_memory = 0;  // those of them that the groups have, in one run
+  int warm_start_size = 0;     // words of warm start
+  int contact_warm_start = 0;  // those of them that the groups have, in one run
   // Every joint has dry friction on its list, since a parameter may give it some. Those that the
   // file gave none come last, in the list and in the warm start, and are passed over until then.
   int frictions_in_use = 0;
-  int memory_in_use = 0;
+  int warm_start_in_use = 0;
 
   Integrator integrator = Integrator::kEuler;
   Cone cone = Cone::kPyramidal;

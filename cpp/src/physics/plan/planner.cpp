@@ -72,7 +72,7 @@ Planner::Planner(const ModelData& model)
 
 void Planner::use_all_frictions() {
   plan_.frictions_in_use = plan_.frictions.size;
-  plan_.memory_in_use = plan_.memory_size;
+  plan_.warm_start_in_use = plan_.warm_start_size;
 }
 
 bool Planner::vary_shape(std::span<const int> varying) {

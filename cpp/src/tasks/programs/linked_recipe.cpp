@@ -176,8 +176,8 @@ void LinkedRecipe::evaluate(const LinkedStep& step, int index, Envs block,
 }
 
 void LinkedRecipe::adopt_parameters(int worker, int env) noexcept {
-  engine_.parameters().open_draft(worker, env);
-  if (!engine_.parameters().adopt_draft(worker, env))
+  engine_.parameters().open_scratch(worker, env);
+  if (!engine_.parameters().adopt_scratch(worker, env))
     note(workers_[worker].fault, {kUnfitParameters, env});
 }
 

@@ -116,7 +116,7 @@ void ProgramRunner::attach(Episodes& episodes) {
   episodes_ = &episodes;
   Engine& engine = *episodes.engine();
   if (const auto parameters = set_parameters(unlinked_); !parameters.empty()) {
-    engine.prepare_drafts([&](ModelData& example) {
+    engine.prepare_scratch([&](ModelData& example) {
       for (const auto& [name, indices] : parameters) {
         const ParameterKind::Places places = parameter_kind(name).places(example);
         for (const std::size_t i : indices) {

@@ -78,14 +78,14 @@ def with_base_at(robot: Robot, trunk: list[float], upright: list[float]) -> _cor
         parts = {"pos": position, "quat": quaternion}
         return {key: " ".join(map(repr, values.tolist())) for key, values in parts.items()}
 
-    amendment = ElementTree.Element("amendment")
-    wrap = ElementTree.SubElement(amendment, "wrap", {"tag": "body"}, key="name", value=old)
+    model_edit = ElementTree.Element("amendment")
+    wrap = ElementTree.SubElement(model_edit, "wrap", {"tag": "body"}, key="name", value=old)
     outer = pose(place + axes_of(orientation) @ trunk, compose(orientation, turn * [1, -1, -1, -1]))
     ElementTree.SubElement(wrap, "body", outer, name=name)
     ElementTree.SubElement(wrap, "body", pose(-axes_of(turn) @ trunk, turn))
     # They place the old base.
-    ElementTree.SubElement(amendment, "erase", {"tag": "keyframe"})
-    return robot.model._amended(ElementTree.tostring(amendment, "unicode"))
+    ElementTree.SubElement(model_edit, "erase", {"tag": "keyframe"})
+    return robot.model._edited(ElementTree.tostring(model_edit, "unicode"))
 
 
 def _limbs(robot: Robot) -> tuple[Array, Array]:

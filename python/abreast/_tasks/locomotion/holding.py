@@ -33,18 +33,20 @@ def joints_to_hold(robot: Robot, driven: list[Joint]) -> list[Joint]:
 
 
 def with_springs(robot: Robot, springs: Mapping[Joint, Spring]) -> _core.Model:
-    def amended(per_radian: float) -> _core.Model:
-        amendment = ElementTree.Element("amendment")
+    def edited(per_radian: float) -> _core.Model:
+        model_edit = ElementTree.Element("amendment")
         for joint, spring in springs.items():
             values = spring._asdict()
             values["springref"] = values.pop("position") * (1 if joint.slides else per_radian)
             where = {"tag": "joint", "key": "name", "value": joint.name}
             texts = {name: repr(float(value)) for name, value in values.items()}
-            ElementTree.SubElement(ElementTree.SubElement(amendment, "edit", where), "joint", texts)
-        return robot.model._amended(ElementTree.tostring(amendment, "unicode"))
+            ElementTree.SubElement(
+                ElementTree.SubElement(model_edit, "edit", where), "joint", texts
+            )
+        return robot.model._edited(ElementTree.tostring(model_edit, "unicode"))
 
     # Only the result tells whether the file's angles are in degrees.
-    model = amended(1)
+    model = edited(1)
     rests = model._fields()["qpos_spring"][0]
     as_meant = all(math.isclose(rests[j.address], s.position) for j, s in springs.items())
-    return model if as_meant else amended(math.degrees(1))
+    return model if as_meant else edited(math.degrees(1))

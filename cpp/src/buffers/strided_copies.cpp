@@ -1,4 +1,4 @@
-#include "buffers/pieces.h"
+#include "buffers/strided_copies.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace abreast {
 namespace {
 
 using Shape = std::span<const std::int64_t>;
-using Axis = Piece::Axis;
+using Axis = StridedCopy::Axis;
 
 Shape shape_of(const ArrayRef& array) { return {array.shape, array.shape + array.axes}; }
 
@@ -97,8 +97,8 @@ int fold_axes(const Leaf& leaf, const ArrayRef& source, const ArrayRef& target, 
   return count;
 }
 
-Piece make_piece(const Leaf& leaf, const ArrayRef& source, const ArrayRef& target,
-                 const Transform* transform, const Kernels& kernels) {
+StridedCopy make_copy(const Leaf& leaf, const ArrayRef& source, const ArrayRef& target,
+                      const Transform* transform, const Kernels& kernels) {
   Axis axes[kMaxAxes + 1];
   const int count = fold_axes(leaf, source, target, transform != nullptr, axes);
   Axis* end = axes + count;
@@ -122,14 +122,14 @@ Piece make_piece(const Leaf& leaf, const ArrayRef& source, const ArrayRef& targe
       .block = source.block};
 }
 
-// Whether `next` is just more columns of `piece`, as neighbouring views of one buffer are.
-bool continues(const Piece& piece, const Piece& next) {
-  const Conversion &left = piece.matrix, &right = next.matrix;
+// Whether `next` is just more columns of `copy`, as neighbouring views of one buffer are.
+bool continues(const StridedCopy& copy, const StridedCopy& next) {
+  const Conversion &left = copy.matrix, &right = next.matrix;
   const auto adjoins = [&](const Conversion::Side& one, const Conversion::Side& other) {
     return one.at(0, left.count) == other.data && one.dtype == other.dtype &&
            one.step == other.step && one.stride == other.stride;
   };
-  return piece.outer.empty() && next.outer.empty() && piece.block == next.block &&
+  return copy.outer.empty() && next.outer.empty() && copy.block == next.block &&
          left.rows == right.rows && adjoins(left.source, right.source) &&
          adjoins(left.target, right.target) && is_safe_cast(left.source.dtype, left.target.dtype);
 }
@@ -172,31 +172,32 @@ bool may_interfere(std::span<const ArrayRef> sources, std::span<const ArrayRef> 
   return false;
 }
 
-std::vector<Piece> make_pieces(const Layout& layout, std::span<const ArrayRef> sources,
-                               std::span<const ArrayRef> targets, const Transform* transform) {
+std::vector<StridedCopy> make_copies(const Layout& layout, std::span<const ArrayRef> sources,
+                                     std::span<const ArrayRef> targets,
+                                     const Transform* transform) {
   if (transform != nullptr && transform->size() != layout.size()) {
     refuse("", "the layout has " + std::to_string(layout.size()) + " values and the transform " +
                    std::to_string(transform->size()));
   }
   const Kernels& kernels = kernels_for(chosen_target());
-  std::vector<Piece> pieces;
-  pieces.reserve(sources.size());
+  std::vector<StridedCopy> copies;
+  copies.reserve(sources.size());
   for (std::size_t index = 0; index < sources.size(); ++index) {
     if (is_empty(sources[index])) continue;
-    Piece piece =
-        make_piece(layout.leaves()[index], sources[index], targets[index], transform, kernels);
-    if (!pieces.empty() && continues(pieces.back(), piece)) {
-      pieces.back().matrix.count += piece.matrix.count;
+    StridedCopy copy =
+        make_copy(layout.leaves()[index], sources[index], targets[index], transform, kernels);
+    if (!copies.empty() && continues(copies.back(), copy)) {
+      copies.back().matrix.count += copy.matrix.count;
     } else {
-      pieces.push_back(std::move(piece));
+      copies.push_back(std::move(copy));
     }
   }
-  return pieces;
+  return copies;
 }
 
-void move_sources(std::span<Piece> pieces, int block, std::ptrdiff_t bytes) noexcept {
-  for (Piece& piece : pieces) {
-    if (piece.block == block) piece.matrix.source.data += bytes;
+void move_sources(std::span<StridedCopy> copies, int block, std::ptrdiff_t bytes) noexcept {
+  for (StridedCopy& copy : copies) {
+    if (copy.block == block) copy.matrix.source.data += bytes;
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace abreast {
 
-// The children of `amendment` apply in order. Four kinds change what is there:
+// The children of `model_edit` apply in order. Four kinds change what is there:
 //   <erase tag="T"/>                                 removes every element T;
 //   <strip tag="T" attribute="A"/>                   removes A from every T;
 //   <edit tag="T" key="A" value="V"><T ...>...</T></edit>
@@ -19,10 +19,10 @@ namespace abreast {
 //                                                    new one, which takes over its joints, at the
 //                                                    pose of the second.
 // Any other is added as a section. Throws ModelError if the result does not compile.
-Model amend(const Model& model, const XmlElement& amendment);
+Model edit_model(const Model& model, const XmlElement& model_edit);
 
-// Keeps an amendment after those that `files` has, and applies all that they hold.
-void record_amendment(ModelFiles& files, const XmlElement& amendment);
-void apply_amendments(const ModelFiles& files, MjcfDocument& document);
+// Keeps a model edit after those that `files` has, and applies all that they hold.
+void record_model_edit(ModelFiles& files, const XmlElement& model_edit);
+void apply_model_edits(const ModelFiles& files, MjcfDocument& document);
 
 }  // namespace abreast

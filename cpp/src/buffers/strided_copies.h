@@ -9,7 +9,7 @@
 namespace abreast {
 
 // A matrix, repeated along the axes that could not be folded into it.
-struct Piece {
+struct StridedCopy {
   struct Axis {
     std::int64_t length;
     std::int64_t source_stride, target_stride;  // In bytes.
@@ -43,9 +43,9 @@ void require_shapes(const Layout& layout, std::span<const ArrayRef> sources,
 // Whether writing a target could change a source element that is yet to be read.
 bool may_interfere(std::span<const ArrayRef> sources, std::span<const ArrayRef> targets);
 
-std::vector<Piece> make_pieces(const Layout& layout, std::span<const ArrayRef> sources,
-                               std::span<const ArrayRef> targets, const Transform* transform);
+std::vector<StridedCopy> make_copies(const Layout& layout, std::span<const ArrayRef> sources,
+                                     std::span<const ArrayRef> targets, const Transform* transform);
 
-void move_sources(std::span<Piece> pieces, int block, std::ptrdiff_t bytes) noexcept;
+void move_sources(std::span<StridedCopy> copies, int block, std::ptrdiff_t bytes) noexcept;
 
 }  // namespace abreast

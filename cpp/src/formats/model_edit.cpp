@@ -1,4 +1,4 @@
-#include "formats/amendment.h"
+#include "formats/model_edit.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@ namespace abreast {
 namespace {
 
 // Relative, so no real file has it.
-Path amendment_path(int index) { return "amendment " + std::to_string(index); }
+Path model_edit_path(int index) { return "amendment " + std::to_string(index); }
 
 void erase_all(XmlElement& element, const std::string& tag) {
   std::erase_if(element.children, [&](const XmlElement& child) { return child.name == tag; });
@@ -70,18 +70,18 @@ void apply(const XmlElement& change, XmlElement& root) {
 
 }  // namespace
 
-void record_amendment(ModelFiles& files, const XmlElement& amendment) {
+void record_model_edit(ModelFiles& files, const XmlElement& model_edit) {
   int index = 0;
-  while (files.contents.contains(amendment_path(index))) ++index;
-  files.contents[amendment_path(index)] = write_xml(amendment);
+  while (files.contents.contains(model_edit_path(index))) ++index;
+  files.contents[model_edit_path(index)] = write_xml(model_edit);
 }
 
-void apply_amendments(const ModelFiles& files, MjcfDocument& document) {
-  for (int index = 0; files.contents.contains(amendment_path(index)); ++index) {
+void apply_model_edits(const ModelFiles& files, MjcfDocument& document) {
+  for (int index = 0; files.contents.contains(model_edit_path(index)); ++index) {
     std::size_t elements = 0;
-    const XmlElement amendment =
-        parse_xml(files.contents.at(amendment_path(index)), {"the task's scene", 0, ""}, elements);
-    for (const XmlElement& change : amendment.children) apply(change, document.root);
+    const XmlElement model_edit =
+        parse_xml(files.contents.at(model_edit_path(index)), {"the task's scene", 0, ""}, elements);
+    for (const XmlElement& change : model_edit.children) apply(change, document.root);
   }
 }
 

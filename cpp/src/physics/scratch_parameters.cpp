@@ -23,7 +23,8 @@ void write_places(const ParameterKind::Places& places, const double* row) {
 
 }  // namespace
 
-ParameterStore::Draft::Draft(const ModelData& original, std::vector<double> numbers)
+ParameterStore::ScratchParameters::ScratchParameters(const ModelData& original,
+                                                     std::vector<double> numbers)
     : model(original), folded(std::move(numbers)), scratch(derive_constants_bytes(original)) {
   for (const ParameterKind& kind : parameter_kinds()) {
     places.push_back(kind.places(model));
@@ -32,9 +33,9 @@ ParameterStore::Draft::Draft(const ModelData& original, std::vector<double> numb
   }
 }
 
-void ParameterStore::prepare_drafts(int workers, const std::function<void(ModelData&)>& example) {
-  for (int i = 0; i < workers; ++i) drafts_.emplace_back(model_, nominal_);
-  Draft trial(model_, nominal_);
+void ParameterStore::prepare_scratch(int workers, const std::function<void(ModelData&)>& example) {
+  for (int i = 0; i < workers; ++i) scratch_.emplace_back(model_, nominal_);
+  ScratchParameters trial(model_, nominal_);
   example(trial.model);
   for (std::size_t kind = 0; kind < trial.places.size(); ++kind) {
     std::vector<double> row(trial.rows[kind].size());
@@ -70,7 +71,7 @@ void ParameterStore::prepare_drafts(int workers, const std::function<void(ModelD
 
 void ParameterStore::name_redrawn(Named& named) const {
   for (const std::size_t kind : redrawn_) {
-    const std::vector<double>& row = drafts_.front().rows[kind];
+    const std::vector<double>& row = scratch_.front().rows[kind];
     std::vector<double>& rows = named[parameter_kinds()[kind].name];
     while (rows.size() < num_envs_ * row.size()) rows.insert(rows.end(), row.begin(), row.end());
   }
@@ -83,35 +84,35 @@ void ParameterStore::fetch(std::size_t env, Precision precision) const noexcept 
   precision == Precision::kFloat32 ? fetch_row(narrow_values_) : fetch_row(varying_values_);
 }
 
-ModelData& ParameterStore::open_draft(int worker, std::size_t env) noexcept {
-  Draft& draft = drafts_[worker];
+ModelData& ParameterStore::open_scratch(int worker, std::size_t env) noexcept {
+  ScratchParameters& own = scratch_[worker];
   for (const auto& [name, rows] : named_) {
     const std::size_t size = rows.size() / num_envs_;
     fetch_ahead(rows.data() + env * size, size * sizeof(double));
   }
-  for (std::size_t kind = 0; kind < draft.places.size(); ++kind) {
+  for (std::size_t kind = 0; kind < own.places.size(); ++kind) {
     const auto set = named_.find(std::string_view(parameter_kinds()[kind].name));
-    const std::vector<double>& nominal = draft.rows[kind];
-    if (!std::exchange(draft.altered[kind], set != named_.end()) && set == named_.end()) continue;
-    write_places(draft.places[kind],
+    const std::vector<double>& nominal = own.rows[kind];
+    if (!std::exchange(own.altered[kind], set != named_.end()) && set == named_.end()) continue;
+    write_places(own.places[kind],
                  set == named_.end() ? nominal.data() : set->second.data() + env * nominal.size());
   }
-  return draft.model;
+  return own.model;
 }
 
-bool ParameterStore::adopt_draft(int worker, std::size_t env) noexcept try {
-  Draft& draft = drafts_[worker];
+bool ParameterStore::adopt_scratch(int worker, std::size_t env) noexcept try {
+  ScratchParameters& own = scratch_[worker];
   for (const std::size_t kind : redrawn_) {
     double* rows = named_.find(std::string_view(parameter_kinds()[kind].name))->second.data();
-    read_places(draft.places[kind], rows + env * draft.places[kind].size());
+    read_places(own.places[kind], rows + env * own.places[kind].size());
   }
-  std::pmr::monotonic_buffer_resource scratch(draft.scratch.data(), draft.scratch.size());
-  derive_constants(draft.model, &scratch);
-  fold(draft.model, draft.folded);
+  std::pmr::monotonic_buffer_resource arena(own.scratch.data(), own.scratch.size());
+  derive_constants(own.model, &arena);
+  fold(own.model, own.folded);
   std::size_t next = env * varying_.size();
   for (const int i : varying_) {
-    varying_values_[next] = draft.folded[i];
-    narrow_values_[next++] = static_cast<float>(draft.folded[i]);
+    varying_values_[next] = own.folded[i];
+    narrow_values_[next++] = static_cast<float>(own.folded[i]);
   }
   return true;
 } catch (const std::exception&) {
