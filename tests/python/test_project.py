@@ -11,7 +11,7 @@ import pytest
 from abreast import _core
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 MAY_USE = {
     "base": set(),
@@ -105,7 +105,7 @@ def test_examples_in_the_docs_run(page, tmp_path):
 
 
 def test_the_first_tutorials_task_is_short():
-    assert len(examples(ROOT / "docs/tasks.md")[0].splitlines()) <= 40
+    assert len(examples(ROOT / "docs/tutorials/your-own-task.md")[0].splitlines()) <= 40
 
 
 def test_the_manual_has_every_built_in_term_with_its_defaults():

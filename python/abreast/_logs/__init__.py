@@ -1,4 +1,4 @@
-"""HDF5 logs of rollouts. docs/seeing.md describes the format."""
+"""HDF5 logs of rollouts. docs/visualisation.md describes the format."""
 
 FORMAT = "abreast log"
 VERSION = 1

@@ -1,4 +1,4 @@
-"""A supervisor's log, laid out as one of ours. docs/embedding.md describes its format."""
+"""A supervisor's log, laid out as one of ours. docs/deployment.md describes its format."""
 
 from __future__ import annotations
 
