@@ -19,7 +19,7 @@ from abreast._training.training import train
 from abreast.adapters._policy_adapter import PolicyAdapter
 from abreast.adapters._time_step import PolicyStep, TimeStep
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Batch",

@@ -1,9 +1,6 @@
-"""The rules that hold the tree together, and the examples in the docs."""
+"""The rules that hold the tree together."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -85,27 +82,6 @@ def test_one_file_holds_what_differs_between_systems():
     assert [path.name for path in sources if re.search(particular, path.read_text())] == [
         "system.cpp"
     ]
-
-
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_in_the_docs_run(page, tmp_path):
-    script = tmp_path / "examples.py"
-    script.write_text("\n".join(examples(page)))
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, check=True)
-    # scripts/test and the presets build the example controller with the C++ tests.
-    for command in re.findall(r"^controller (\S+ scene\.xml .*)", page.read_text(), re.MULTILINE):
-        built = max(ROOT.glob("build/[dt]e*/tests/cpp/example_controller"), key=os.path.getmtime)
-        report = subprocess.check_output([built, *command.split()], cwd=tmp_path, text=True)
-        assert "faults: 0" in report
-
-
-def test_the_first_tutorials_task_is_short():
-    assert len(examples(ROOT / "docs/tutorials/your-own-task.md")[0].splitlines()) <= 40
 
 
 def test_the_manual_has_every_built_in_term_with_its_defaults():

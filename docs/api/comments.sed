@@ -1,0 +1,9 @@
+# Turns the headers' plain comments into Doxygen's.
+
+# The end of a namespace documents nothing.
+s|^\}  // namespace.*|}|
+# The comment above `#pragma once` describes the file.
+1s|^// |/// @file\n/// |
+# A comment on a line of its own describes what follows it, and any other what precedes it.
+s|^( *)//( \|$)|\1///\2|
+s|([^ /])  +// |\1 ///< |
