@@ -159,11 +159,11 @@ def check_model_methods(env: gym.Env[Any, Any], *, episodes: int = 5, steps: int
         _expect_member("obs_from_state's observation", obs, model.observation_space)
         return obs
 
-    def start() -> dict[str, Any]:
+    def expect_reset() -> dict[str, Any]:
         state = ask("initial_state")
         return {"initial_state": state, "obs_from_state": observe("initial_state", state)}
 
-    def move(action: Any) -> dict[str, Any]:
+    def expect_step(action: Any) -> dict[str, Any]:
         state = ask("transition", copy.deepcopy(model.state), action)
         obs = observe("transition", state)
         reward = ask("reward", copy.deepcopy(model.state), action, state)
@@ -178,11 +178,11 @@ def check_model_methods(env: gym.Env[Any, Any], *, episodes: int = 5, steps: int
 
     model.reset(seed=0)
     for episode in range(whole_number("episodes", episodes, 1)):
-        expected = foresee(start)
+        expected = foresee(expect_reset)
         obs, _ = model.reset()
         compare("reset", expected, model.state, obs)
         for action in itertools.islice(_actions(model, episode), whole_number("steps", steps, 1)):
-            expected = foresee(move, action)
+            expected = foresee(expect_step, action)
             obs, reward, terminated, truncated, _ = model.step(action)
             compare("step", expected, model.state, obs, reward, terminated)
             if terminated or truncated:

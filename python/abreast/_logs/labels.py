@@ -8,8 +8,8 @@ from typing import Any
 Labels = Sequence[tuple[str, str]]
 """A name and a unit for each value."""
 
-_MOST_LABELS = 4000  # An HDF5 attribute holds 64 KiB.
-_JOINT_TARGET = 3  # ObjectType::kJoint
+_MOST_LABELS = 4000  # More would not fit in an HDF5 attribute, which holds 64 KiB.
+_JOINT_TARGET = 3  # The value of ObjectType::kJoint in C++.
 
 
 def _axes(prefix: str, letters: str, unit: str) -> list[tuple[str, str]]:

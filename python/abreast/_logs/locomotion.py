@@ -65,7 +65,7 @@ class LocomotionLabels(TaskLabels):
         return list(_OWN_NAMES.get(term) or _AXES[width])
 
     def _joint_units(self, term: str) -> list[str]:
-        """They differ between hinges and slides."""
+        """The units by joint, which differ between hinges and slides."""
         speeds = dict(self._qvel)
         units = {
             "joint_positions": dict(self._qpos),

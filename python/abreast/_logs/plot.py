@@ -18,8 +18,8 @@ _USUAL_ON_A_ROBOT = ("supervisor/mode", "supervisor/fault")
 _MOST_LINES = 128  # in a panel
 _MOST_NAMES = 20  # in a legend
 _MOST_POINTS = 2000  # on a line
-_MOST_MARKS = 100  # of episodes' starts
-_BLOCK_VALUES = 1 << 22  # read at once
+_MOST_MARKS = 100  # dotted lines at the starts of episodes
+_BLOCK_VALUES = 1 << 22  # the most values that are read from the log at once
 
 
 @dataclass

@@ -42,7 +42,7 @@ class Log:
         return np.asarray(self._file[name][slice(*rows.indices(self.rows)), self.envs.index(env)])
 
     def times(self) -> NDArray[np.float64]:
-        """Of each row: seconds since the first, or the row's number if the log has no period."""
+        """Each row's time in seconds since the first, or its number if the log has no period."""
         if "row_times" in self._file:
             return np.asarray(self._file["row_times"])
         return (self.period or 1) * np.arange(self.rows, dtype=np.float64)
@@ -58,7 +58,7 @@ class Log:
         ended = self.read("terminated", env) | self.read("truncated", env)
         returns, lengths = np.cumsum(self.read("reward", env)), np.cumsum(stepped)
         starts = np.flatnonzero(first)
-        # Each start's first end; a row that has both belongs to the earlier episode.
+        # Pair each start with the first end after it. A row that is both ends the earlier episode.
         ends = np.flatnonzero(ended)
         owners, earliest = np.unique(np.searchsorted(starts, ends) - 1, return_index=True)
         return [

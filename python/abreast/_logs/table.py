@@ -28,8 +28,8 @@ from abreast._base.paths import user_path
 _FIRST_CAPACITY = 1024  # rows
 _GROWTH = 4
 _COPY_BYTES = 1 << 24
-# In the earliest format, a dataset's header has no checksum. Aligned, it lies within one page of
-# memory, which a signal cannot leave half written.
+# A killed process must leave a readable file. In HDF5's earliest format a dataset's header has no
+# checksum, and an aligned header lies within one page, which a signal cannot leave half written.
 _HEADER_BYTES = 512
 FILE_OPTIONS = {"libver": "earliest", "alignment_threshold": 1, "alignment_interval": _HEADER_BYTES}
 
@@ -97,7 +97,7 @@ class Table:
         return name in self._columns
 
     def add_column(self, name: str, column: Column) -> None:
-        """Earlier rows are blank in it."""
+        """Adds a column. The rows that were already written are blank in it."""
         if column.row_bytes:
             self._columns[name] = column
 

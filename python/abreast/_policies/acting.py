@@ -13,7 +13,7 @@ from abreast._policies.policy import Policy
 
 
 class Actor:
-    """Keeps the policy's memory, for environments that reset on the step after an episode ends."""
+    """Runs a policy and keeps its hidden state, for environments with next-step autoreset."""
 
     def __init__(self, policy: Policy, envs: Any, path: str | os.PathLike[str]) -> None:
         self._policy, self._task = policy, envs.unwrapped
@@ -29,7 +29,8 @@ class Actor:
         return actions.reshape(self._task.action_space.shape)
 
     def stepped(self, ended: NDArray[np.bool_]) -> None:
-        # A step that only resets has shown the policy the old episode's last observation.
+        # Clear the state one step after an episode ends: during the step that resets, the policy
+        # still saw the old episode's last observation.
         self._state[self._resetting] = 0
         self._resetting = ended
 

@@ -110,7 +110,7 @@ def first_states(function: Any, owner: nn.Module, state: Any) -> list[tuple[Any,
     layers = [part for part in owner.modules() if isinstance(part, _RECURRENT)]
     for with_depth in (True, False) if layers else ():
         zeros = [_zero_state(layer, with_depth) for layer in layers]
-        # One for each layer, or that of one layer, as the others may be a critic's.
+        # Try a state for every layer, then for each alone, since the others may be a critic's.
         for states in (zeros, *([one] for one in zeros)):
             guesses += [tuple(states), tree.flatten(states), (states,)]
     return [guess for guess in guesses if len(guess) == count]

@@ -16,7 +16,7 @@ from abreast._policies.layers import Layer, as_array
 
 Symbols = NDArray[Any]
 SYMBOL = np.dtype([("node", "i4"), ("index", "i4"), ("scale", "f8"), ("shift", "f8")])
-CONSTANT = -1  # The node of a number that does not depend on the observation. It is `shift`.
+CONSTANT = -1  # The node of a number that ignores the observation. Its value is `shift`.
 
 # Folding a larger shift into a bias would lose digits where it cancels, as a mean does.
 _LARGEST_FOLDED_SHIFT = 16
@@ -24,15 +24,15 @@ _BRANCHES = "joins two branches, as a skip connection does, but a policy is one 
 
 
 class UnsupportedError(Exception):
-    """Its text goes on from "the layer ..."."""
+    """An operation that a policy lacks. Its text completes a sentence that names the layer."""
 
 
 class Node(NamedTuple):
     parent: int
     size: int
     layer: Layer | None = None
-    fault: str = ""  # Why no layer gives this. It matters only if the action needs the node.
-    is_memory: bool = False
+    fault: str = ""  # Why no layer can compute it. This is an error only if the action needs it.
+    is_hidden_state: bool = False
 
 
 def constants(values: ArrayLike) -> Symbols:
@@ -92,8 +92,8 @@ class Chains:
 
     def apply(self, symbols: Symbols, layer: Layer, size: int | None = None) -> Symbols:
         size = symbols.size if size is None else size
-        is_memory = layer.kind in ("gru", "lstm")
-        return self.add(Node(self._node_for(symbols), size, layer, is_memory=is_memory))
+        is_hidden_state = layer.kind in ("gru", "lstm")
+        return self.add(Node(self._node_for(symbols), size, layer, is_hidden_state=is_hidden_state))
 
     def linear(self, symbols: Symbols, weight: NDArray[Any], bias: NDArray[Any] | None) -> Symbols:
         symbols = self._centred(symbols.ravel())
@@ -120,7 +120,7 @@ class Chains:
             return source
         weight, bias = self._matrix(symbols, source), symbols["shift"]
         parent, _, layer, *_ = self.nodes[source]
-        # An identity is the work of `_centred`, and must stay a layer of its own.
+        # An identity layer was added by `_centred` to keep precision, so it must not be merged.
         if layer is not None and layer.kind == "linear" and not _is_identity(layer.weight):
             bias = bias if layer.bias is None else bias + weight @ layer.bias
             weight, source = weight @ as_array(layer.weight), parent
@@ -158,5 +158,5 @@ class Chains:
 
 
 def _is_identity(weight: Any) -> bool:
-    """Or a choice of its rows."""
+    """Whether this is the identity matrix, or a selection of its rows."""
     return bool(np.isin(weight, (0, 1)).all() and (np.count_nonzero(weight, axis=1) <= 1).all())

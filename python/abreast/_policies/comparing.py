@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from abreast._policies.policy import Policy
 
-# Of the largest output of a step, or of 1 if that is less.
+# The error allowed, relative to a step's largest output or to 1, whichever is larger.
 TOLERANCE = 1e-4
-# Of each step's observation, in standard deviations: from the linear range to beyond a usual clip.
+# The size of each step's test observation, in standard deviations. They range from where the
+# network is nearly linear to beyond a usual clip.
 _SPREADS = (1, 0.1, 1, 3, 0.3, 1, 10, 1, 0, 3, 1, 1)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from abreast import _core
 from abreast._policies.policy import Policy
 
-_OK, _BAD_SIZE, _BAD_READING = range(3)  # TickStatus
+_OK, _BAD_SIZE, _BAD_READING = range(3)  # The values of C++'s TickStatus.
 # In the order that the extension takes them.
 _READINGS = (
     "joint_positions",
@@ -80,7 +80,11 @@ class Controller:
         command: ArrayLike | None = None,
         inputs: Mapping[str, ArrayLike] | None = None,
     ) -> MotorCommands:
-        """One control period. A bad value is a fault, and a missing reading a ValueError."""
+        """Turns one control period's raw readings into motor commands.
+
+        A missing reading raises ValueError. A bad value, such as NaN, sets the result's `fault`
+        and leaves the commands as they were.
+        """
         supplied = self._supplied(inputs or {}) if inputs or self._inputs else ()
         status = self._native.tick(
             joint_positions,
@@ -107,12 +111,12 @@ class Controller:
 
     @property
     def observation(self) -> NDArray[np.float64]:
-        """A copy of the last good tick's, with the values and the order of training."""
+        """A copy of the last good tick's observation, with the values and order of training."""
         return self._native.observation()
 
     @property
     def action(self) -> NDArray[np.float64]:
-        """Likewise."""
+        """A copy of the last good tick's action, with joints in the order of training."""
         return self._native.action()
 
     def _supplied(self, inputs: Mapping[str, ArrayLike]) -> list[Any]:

@@ -129,7 +129,7 @@ def _states_among(result: Any, trace: Trace) -> list[Any]:
         if not leaves or not all(map(torch.is_tensor, leaves)):
             return False
         nodes = [trace.chains.nodes_of(trace.symbols(leaf)) for leaf in leaves]
-        return all(each and all(node.is_memory for node in each) for each in nodes)
+        return all(each and all(node.is_hidden_state for node in each) for each in nodes)
 
     if isinstance(result, dict):
         return [key for key, item in result.items() if is_state(item)]

@@ -16,7 +16,10 @@ _SPREADS = (1.0, 1e-3, 1e4, 1.0, 30.0)
 
 
 def is_idle(wrapper: vec_env.VecEnvWrapper) -> bool:
-    """One that we do not know is tried: a copy of it steps over a stand-in for its environment."""
+    """Whether the wrapper leaves observations and actions unchanged.
+
+    An unknown wrapper is tested by stepping a copy of it around a fake environment.
+    """
     if isinstance(wrapper, vec_env.VecNormalize):
         return not wrapper.norm_obs
     if isinstance(wrapper, _KNOWN):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 class Layer(NamedTuple):
-    """One step, with PyTorch's equations, shapes and order of gates.
+    """One layer, with PyTorch's equations, shapes and order of gates.
 
     | kind       | parameter | weight    | recurrent_weight | bias   | recurrent_bias |
     |------------|-----------|-----------|------------------|--------|----------------|

@@ -22,7 +22,7 @@ from abreast._structured.structure import name_of
 # Facts by name. One that either side lacks is not compared, since older files record fewer.
 Meaning = dict[str, Any]
 
-# The settings that matter only to these terms.
+# Each of these settings is compared only if the policy has one of the terms that read it.
 _READERS = {
     "feet": "foot_contacts foot_forces foot_heights air_times",
     "contact_force": "foot_contacts air_times",
@@ -60,7 +60,7 @@ def placement_of(envs: Any) -> Meaning:
 
 
 def differences(own: Meaning, task: Meaning) -> Iterator[str]:
-    """Each as a clause about `own`."""
+    """How the policy's facts, `own`, differ from the task's, as clauses for a message."""
     for stage in own.get("Python stages", ()):
         if stage not in task["Python stages"]:
             yield f"it needs {stage}, which the task does not supply"

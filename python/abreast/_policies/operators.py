@@ -31,7 +31,7 @@ _IN_TRAINING = "is in training mode: call eval() on it"
 
 
 def _values(argument: Any) -> Any:
-    """Of an argument that must not depend on the observation."""
+    """The numbers in an argument that must not depend on the observation."""
     if not isinstance(argument, np.ndarray):
         return argument
     if not is_constant(argument):
@@ -118,7 +118,7 @@ def _recurrent(chains: Chains, kind: str, x: Symbols, hx: Any, stack: list[Any])
         x = chains.apply(x, Layer(kind, 0.0, *map(_weights, tensors)), tensors[1].shape[1])
         hidden.append(x)
     fault = "the network uses an LSTM's cell state, but a policy passes on only its output"
-    cells = [chains.add(Node(0, len(stack) * x.size, fault=fault, is_memory=True))]
+    cells = [chains.add(Node(0, len(stack) * x.size, fault=fault, is_hidden_state=True))]
     return [np.array(hidden), *(cells if kind == "lstm" else [])]
 
 

@@ -76,7 +76,8 @@ class Policy:
                 batch of one. Needed only if their form cannot be guessed.
             normalizer: The mean and variance. By default, those of a `StandardizeObservation` in
                 `env`, with its epsilon and limit. Without either, observations are only clipped.
-            log_std: Of the Gaussian: one number, or one for each value of the action.
+            log_std: The log of the exploration noise's standard deviation: one number, or one for
+                each value of the action.
             squash: Whether outputs reach the action's bounds through tanh, as in SAC. Otherwise
                 they are clipped to the bounds.
             simulation_only: Whether to accept, with a warning, a locomotion policy that needs a
@@ -171,7 +172,7 @@ class Policy:
                 "this policy is recurrent: call `action, state = policy.step(observation, state)`, "
                 "starting from `policy.initial_state()`"
             )
-        return self._run(observation, _NO_MEMORY)[0]
+        return self._run(observation, _EMPTY)[0]
 
     def step(self, observation: Any, state: ArrayLike) -> tuple[NDArray[Any], NDArray[np.float32]]:
         """The action and the next state. `state` is left as it is.
@@ -188,12 +189,12 @@ class Policy:
 
     @functools.cached_property
     def layout(self) -> Layout:
-        """Of the observation."""
+        """The layout of the observation that the policy takes."""
         return Layout(_leaf.from_native(self._native.settings().observations.space()))
 
     @functools.cached_property
     def action_space(self) -> gym.spaces.Box:
-        """Of one environment."""
+        """The action space of one environment."""
         space = Layout(_leaf.from_native(self._native.settings().actions.space())).space
         assert isinstance(space, gym.spaces.Box)
         return space
@@ -294,12 +295,12 @@ class Policy:
         """With `raw`, gives the network's outputs in place of the action."""
         rows = self._flat(observation)
         batch, size = rows.shape[:-1], self._native.memory_size()
-        memory = np.empty((*batch, size), np.float32)
-        if state is not _NO_MEMORY:
-            memory[...] = arguments.real_array("the state", state, memory.shape, (size,))
+        hidden = np.empty((*batch, size), np.float32)
+        if state is not _EMPTY:
+            hidden[...] = arguments.real_array("the state", state, hidden.shape, (size,))
         space = self.action_space
-        action = self._native.evaluate(rows, memory, raw).reshape((*batch, *space.shape))
-        return action if raw else action.astype(space.dtype, copy=False), memory
+        action = self._native.evaluate(rows, hidden, raw).reshape((*batch, *space.shape))
+        return action if raw else action.astype(space.dtype, copy=False), hidden
 
     def _flat(self, observation: Any) -> NDArray[Any]:
         """Contiguous rows of float32 or float64."""
@@ -321,7 +322,7 @@ class Policy:
         return np.require(rows, np.float32 if rows.dtype == np.float32 else np.float64, ["C", "A"])
 
 
-_NO_MEMORY = np.zeros(0, np.float32)
+_EMPTY = np.zeros(0, np.float32)
 
 
 def _native_moments(normalizer: RunningMoments | None) -> _core.RunningMoments | None:
@@ -335,5 +336,5 @@ def _native_moments(normalizer: RunningMoments | None) -> _core.RunningMoments |
 
 
 def _spread(log_std: Any, size: int) -> NDArray[np.float32]:
-    values = _NO_MEMORY if log_std is None else as_array(log_std)
+    values = _EMPTY if log_std is None else as_array(log_std)
     return np.full(size, values, np.float32) if values.ndim == 0 else values.ravel()

@@ -144,6 +144,7 @@ class Simulator:
 
     @property
     def ncon(self) -> NDArray[np.int32]:
+        """The number of contacts in each environment."""
         return self._native.contacts()[0]
 
     @property
@@ -158,11 +159,11 @@ class Simulator:
         return self._native.jacobian(points, self.model.body(body).id)
 
     def jac_body(self, body: int | str) -> tuple[Floats, Floats]:
-        """`jac` of a body's origin."""
+        """The Jacobians of a body's origin, as from `jac`."""
         return self.jac(self.xpos[:, self.model.body(body).id], body)
 
     def jac_site(self, site: int | str) -> tuple[Floats, Floats]:
-        """`jac` of a site."""
+        """The Jacobians of a site, as from `jac`."""
         found = self.model.site(site)
         return self.jac(self.site_xpos[:, found.id], found.bodyid[0])
 
@@ -219,7 +220,7 @@ class Simulator:
         self._native.step(arguments.whole_number("nstep", nstep, 0))
 
     def forward(self) -> None:
-        """Make the derived fields follow what you wrote to the state."""
+        """Bring the derived fields up to date after you wrote to the state."""
         self._native.forward()
 
     def reset(self, mask: ArrayLike | None = None, keyframe: int | str | None = None) -> None:
@@ -231,10 +232,11 @@ class Simulator:
         self._native.reset(arguments.env_mask("mask", mask, self.num_envs), keyframe)
 
     def snapshot(self) -> bytes:
-        """All that decides the future, parameters included. `restore` continues it bit for bit."""
+        """The whole state and the parameters, as bytes for `restore`."""
         return self._native.snapshot()
 
     def restore(self, snapshot: bytes) -> None:
+        """Go back to a snapshot. The steps that follow repeat exactly."""
         self._native.restore(arguments.snapshot_bytes(snapshot))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -246,5 +248,5 @@ class Simulator:
         self.restore(snapshot)
 
 
-# Pickles name the class, and this name is the one that stays.
+# Pickles store the class's module, so give it the public one, which never moves.
 Simulator.__module__ = "abreast"

@@ -42,7 +42,7 @@ def load_spec(spec: Any) -> _core.Model:
             actuator.set("lengthrange", f"{low:.17g} {high:.17g}")
     folder = Path(spec.modelfiledir).absolute()
     for compiler in root.iterfind("compiler"):
-        del compiler[:]  # Its one child says how to find those ranges.
+        del compiler[:]  # Its only child is <lengthrange>, which is no longer needed.
         compiler.attrib.pop("strippath", None)
         compiler.set("texturedir", str(folder / spec.texturedir))
     text = ElementTree.tostring(root, encoding="unicode")

@@ -20,17 +20,17 @@ _EPISODE_STEPS = 50
 
 @dataclass
 class Side:
-    """`prepare` makes fresh inputs and is not timed. `step` advances `num_envs` environments."""
+    """`before_step` makes fresh inputs, untimed. `step` advances `num_envs` environments."""
 
     num_envs: int
-    prepare: Callable[[], object]
+    before_step: Callable[[], object]
     step: Callable[[], object]
 
     def run(self, steps: int) -> float:
         """Seconds spent in `step`."""
         spent = 0.0
         for _ in range(steps):
-            self.prepare()
+            self.before_step()
             start = time.perf_counter()
             self.step()
             spent += time.perf_counter() - start
@@ -72,12 +72,12 @@ def robot_sides(model: _core.Model, mj_model: Any, noise: float = 0.1) -> dict[s
         targets, age = NoisyTargets(mj_model, 0), np.arange(len(ctrl))
         reset(age >= 0)
 
-        def prepare() -> None:
+        def before_step() -> None:
             age[:] += 1
             reset(age % _EPISODE_STEPS == 0)
             ctrl[:] = targets.draw(noise, (len(ctrl),))
 
-        warmed = Side(len(ctrl), prepare, step)
+        warmed = Side(len(ctrl), before_step, step)
         warmed.run(_EPISODE_STEPS)
         return warmed
 

@@ -189,7 +189,7 @@ class Layout:
         return Layout(self._structure.nest(leaves))
 
     def _batch_shape(self, leaves: list[Any]) -> tuple[int, ...]:
-        """By the first leaf. A transfer then checks them all."""
+        """The batch axes of the first leaf. The transfer that follows checks the other leaves."""
         try:
             shape = np.shape(leaves[0])
         except (IndexError, ValueError):

@@ -18,7 +18,7 @@ _DTYPES = [np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split
 
 
 class Kind(enum.IntEnum):
-    """As abreast::Space::Kind."""
+    """The kinds of leaf, with the values of C++'s abreast::Space::Kind."""
 
     DICT = 0
     TUPLE = 1

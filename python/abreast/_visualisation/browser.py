@@ -20,14 +20,14 @@ _LONGEST_CATCH_UP = 0.2  # s; a source that is slower than real time plays slowl
 
 
 class Source(Protocol):
-    """Where the states come from."""
+    """What gives the viewer its states: a running task, or a log."""
 
     period: float
 
     def add_controls(self, gui: Any) -> None: ...
 
     def advance(self, steps: int) -> State:
-        """Also obeys its controls, even when `steps` is 0."""
+        """Moves on by `steps`, and applies the page's controls even when `steps` is 0."""
 
 
 @contextlib.contextmanager

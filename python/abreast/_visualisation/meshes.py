@@ -28,7 +28,7 @@ def body_meshes(scene: Scene) -> dict[tuple[int, tuple[float, ...]], Any]:
 
 
 def _colour(model: Any, geom: int) -> tuple[float, ...]:
-    """As in MuJoCo, but that a texture counts as its mean colour."""
+    """A geom's colour as MuJoCo draws it, except that a texture counts as its mean colour."""
     own, material = model.geom_rgba[geom], model.geom_matid[geom]
     if material < 0:
         return tuple(own.tolist())

@@ -25,7 +25,7 @@ class Display:
             raise ValueError(f"render_mode={mode!r}: it must be one of {', '.join(RENDER_MODES)}")
         self._mode, self._task, self._keywords = mode, task, keywords
         if keywords:
-            # A mistake in them shows now if it can. Only a picture demands MuJoCo.
+            # Check the keywords now if MuJoCo is installed. It is required only to draw.
             with contextlib.suppress(MissingExtraError):
                 self._renderer = self._make_renderer(sim)
 

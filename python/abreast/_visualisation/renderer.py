@@ -114,7 +114,7 @@ class _Canvas:
             context.free()
             raise opengl.no_opengl(str(error)) from None
         self.free = weakref.finalize(self, _free, context, self.resources)
-        self.free.atexit = False  # By then the driver may have been shut down.
+        self.free.atexit = False  # At exit, the OpenGL driver may already be shut down.
 
 
 def _free(context: Any, resources: Any) -> None:

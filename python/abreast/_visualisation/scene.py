@@ -44,7 +44,7 @@ class Scene:
         if furnish:
             _furnish(mujoco, spec)
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # They are about physics, which this copy never runs.
+            warnings.simplefilter("ignore")  # MuJoCo warns about physics, and this only draws.
             self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
         self._show_colliders_for_missing_meshes()
@@ -125,7 +125,7 @@ def _furnish(mujoco: Any, spec: Any) -> None:
         geom.material, geom.rgba = tiles.name, [1, 1, 1, 1]
     # Software OpenGL speckles the floor at the shadow map's edge, so that is moved far away.
     spec.visual.map.shadowclip = max(spec.visual.map.shadowclip, 6)
-    # A file that gives its floor no looks was not lit for a floor either.
+    # If the file gave its floor no material, its lights were not meant for a floor either.
     if bare or not spec.lights:
         _light(mujoco, spec)
 

@@ -14,7 +14,7 @@ from abreast._base.extras import require
 
 
 class NumPy:
-    """Also the interface of the others."""
+    """NumPy's conversions. The other frameworks' classes have the same methods."""
 
     def tensor(self, array: NDArray[Any]) -> Any:
         return array
@@ -46,7 +46,8 @@ class Torch(NumPy):
         return np.asarray(value)
 
     def seed(self, seed: int, function: Any) -> Any:
-        # Compiled code takes an int for a constant, but a Generator takes nothing else.
+        # Compiled code would treat an int as a constant, and so gets a tensor. Other code gets
+        # the int, which is all that torch.Generator accepts.
         scripted = isinstance(
             function, self._torch.jit.ScriptFunction | self._torch.jit.ScriptModule
         )

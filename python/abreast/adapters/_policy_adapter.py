@@ -62,7 +62,7 @@ class PolicyAdapter:
             converted = copy.copy(leaf)
             for field in dataclasses.fields(leaf):
                 value = tree.map_structure(self._tensor, getattr(leaf, field.name))
-                object.__setattr__(converted, field.name, value)  # It may be frozen.
+                object.__setattr__(converted, field.name, value)  # The dataclass may be frozen.
             return converted
         array = leaf if type(leaf) is np.ndarray else self._framework.array(leaf)
         if self._adds_batch:

@@ -48,7 +48,7 @@ def joined(address: str, **options: Any) -> Iterator[Any]:
     The driver takes its own address from that node, so this suits a real cluster too.
     """
     source = ""
-    if address == "auto" and os.environ.get("RAY_ADDRESS"):  # Ray itself would follow it.
+    if address == "auto" and os.environ.get("RAY_ADDRESS"):  # Ray would use this variable.
         address, source = os.environ["RAY_ADDRESS"], ", which RAY_ADDRESS gives"
     # For anything else, Ray would start a cluster with its defaults, or go through its proxy.
     if not re.fullmatch(r"auto|[^/\s]+:\d+", address):

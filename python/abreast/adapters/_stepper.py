@@ -18,11 +18,11 @@ Info = dict[str, Any]
 
 
 class Step(NamedTuple):
-    observation: Leaves  # The first of the next episode, where one ended.
+    observation: Leaves  # Where an episode ended, this is the next episode's first.
     reward: NDArray[Any]
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
-    infos: list[Info]  # Of the step itself, also where an episode ended.
+    infos: list[Info]  # These describe the step itself, even where an episode ended.
     ended: NDArray[np.intp]  # The remaining fields have an entry for each of these environments.
     final_observation: Leaves
     reset_infos: list[Info]

@@ -147,7 +147,7 @@ class TianshouVectorEnv(BaseVectorEnv):  # type: ignore[misc]
         shapes = structure.leaves(create_empty_array(self.envs.single_action_space, len(rows)))
         for leaf, like in zip(structure.leaves(action), shapes, strict=True):
             given = arguments.real_array("the action", leaf, like.shape)
-            # Those left out repeat the first one's action, which is as valid as any.
+            # The whole batch must step, so environments without an action copy the first one.
             filled.append(np.repeat(given[:1], self.env_num, axis=0))
             filled[-1][rows] = given
         return structure.nest(filled)
@@ -158,7 +158,7 @@ class TianshouVectorEnv(BaseVectorEnv):  # type: ignore[misc]
 
 
 def _keyed_by_name(space: spaces.Space[Any]) -> spaces.Space[Any]:
-    """Tianshou takes no tuples."""
+    """The space with each Tuple turned into a Dict, since Tianshou takes no tuples."""
     if not isinstance(space, spaces.Dict | spaces.Tuple):
         return space
     items = space.items() if isinstance(space, spaces.Dict) else enumerate(space)

@@ -89,7 +89,7 @@ class Env(abc.ABC):
 
     @functools.cached_property
     def observation_size(self) -> int:
-        # At `batch_size`, which is the only size that some tasks' `reset` can give.
+        # This resets a whole batch, since some tasks' `reset` works only at `batch_size`.
         state = self.reset(0)
         obs = (state[0] if state.shape else state).obs
         return sum(np.size(leaf) for leaf in tree.flatten(obs))
@@ -165,7 +165,7 @@ class Env(abc.ABC):
         return reshaped(after, shape)
 
     def _repeat(self, before: State, action: NDArray[np.float64]) -> State:
-        """Only the rows that were not done have a meaning."""
+        """Applies an action `action_repeat` times. Ignore the rows that were already done."""
         count, going = len(before), ~before.done
         state = _flagged(before, False, False, done=False)
         reward, diverged = np.zeros(count), np.zeros(count, bool)

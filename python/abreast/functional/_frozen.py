@@ -25,7 +25,7 @@ class FrozenDict(dict[str, Any]):
 
 
 def sealed(array: NDArray[Any]) -> Any:
-    """For an array that nobody else will write. One without axes becomes a NumPy scalar."""
+    """Makes an array read-only without copying it. One without axes becomes a NumPy scalar."""
     if array.ndim == 0:
         return array[()]
     array.setflags(write=False)

@@ -123,7 +123,7 @@ class State:
         self.__post_init__()
 
 
-# Pickles name the classes, and these names are the ones that stay.
+# Pickles store a class's module, so give them the public one, which never moves.
 QP.__module__ = State.__module__ = "abreast.functional"
 
 

@@ -53,7 +53,7 @@ class ResettablePOMDP(gym.Env[Observation, Action], abc.ABC, Generic[State, Obse
 
     @abc.abstractmethod
     def reward(self, state: State, action: Action, new_state: State) -> float:
-        """What that step earns."""
+        """The reward for a step from `state` to `new_state`."""
 
     @abc.abstractmethod
     def terminal(self, state: State, n_actions_taken: int) -> bool:
@@ -128,7 +128,7 @@ class ResettablePOMDP(gym.Env[Observation, Action], abc.ABC, Generic[State, Obse
 
 
 class ResettableMDP(ResettablePOMDP[State, State, Action], Generic[State, Action]):
-    """One whose state is observed. A subclass sets only `state_space` and `action_space`."""
+    """A task whose state is observed. A subclass sets only `state_space` and `action_space`."""
 
     @property
     def observation_space(self) -> spaces.Space[State]:  # type: ignore[override]

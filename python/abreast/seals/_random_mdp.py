@@ -68,7 +68,7 @@ class RandomTransitionEnv(TabularModelPOMDP[np.float32]):
         max_branch_factor: int,
         rand_state: np.random.Generator | None = None,
     ) -> NDArray[np.float32]:
-        """For each state and action, such a distribution over 1 to `max_branch_factor` states."""
+        """For each state and action, a random distribution over 1 to `max_branch_factor` states."""
         rng = np.random.default_rng(rand_state)
         most = whole_number("max_branch_factor", max_branch_factor, 1, n_states)
         matrix = empty_transitions(n_states, whole_number("n_actions", n_actions, 1), np.float32)

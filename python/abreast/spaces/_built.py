@@ -163,7 +163,8 @@ def _bind(
     )
     if not any(trails(targets)):
         return bound
-    # What overlaps what may change as the targets move, so the plan is made anew on each call.
+    # The targets move to a new buffer at each step, which can change how they overlap the sources.
+    # So the transfer is planned again on each call.
     latest_sources, latest_targets = _live_side(sources), _live_side(targets)
     return lambda: _core.transfer(
         native, latest_sources(), latest_targets(), transform, lossy, fortran

@@ -36,7 +36,7 @@ def floating_dtype(leaf: Leaf) -> np.dtype[Any]:
 
 
 def normalized(leaf: Leaf) -> Leaf:
-    """With bounds of -1 and 1, but for the elements that normalisation passes through."""
+    """Gives bounds of -1 and 1, except to the elements that normalisation leaves unchanged."""
     low, high = leaf.bounds()
     scaled = np.isfinite(low) & np.isfinite(high) & (low < high)
     bounds = np.where(scaled, -1.0, low), np.where(scaled, 1.0, high)

@@ -20,9 +20,11 @@ from abreast.wrappers._leaves import checked_leaves
 class Arrival(NamedTuple):
     """What kind of observations these are. Masks have one entry for each environment."""
 
-    restart: NDArray[np.bool_]  # The first of an episode.
-    repeated: NDArray[np.bool_] | None = None  # Seen before: a reset left these environments alone.
-    is_final: bool = False  # Only for info["final_obs"], so no state may change.
+    restart: NDArray[np.bool_]  # True for an episode's first observation.
+    repeated: NDArray[np.bool_] | None = None  # True where a masked reset changed nothing.
+    is_final: bool = (
+        False  # They are for info["final_obs"], so the wrapper's state must not change.
+    )
 
 
 class _Pool:

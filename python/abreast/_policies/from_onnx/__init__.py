@@ -69,7 +69,7 @@ def _check(policy: Policy, graph: Graph, trace: Trace, is_raw: bool) -> None:
     for observation, row in zip(observations, observations if is_raw else normalized, strict=True):
         inputs = {name: np.zeros(value.size) for name, value in graph.blank_inputs.items()}
         inputs |= {name: row[columns] for name, columns in graph.observation.items()}
-        for (name, index), value in zip(trace.memory, state, strict=True):
+        for (name, index), value in zip(trace.hidden_state, state, strict=True):
             inputs[name][index] = value
         feed = {one.name: _as_batch(inputs[one.name], one, graph) for one in graph.inputs}
         action, state = policy._run(observation, state, raw=True)

@@ -17,7 +17,8 @@ from abreast._policies.layers import Layer
 
 Rows = NDArray[np.float64]
 
-# From where a layer norm's epsilon shows, to where any bound in a look-alike would.
+# The sizes of the test inputs. The smallest reveals a layer norm's epsilon, and the largest any
+# clip in a function that only resembles an activation.
 _SPREADS = (1e-3, 0.03, 0.3, 1, 1, 2, 4, 20)
 _TOLERANCE = 2e-6  # Exporters round constants such as the square root of 2 to float32.
 

@@ -126,7 +126,7 @@ class Gates:
         return np.asarray(self._definitions[gate[0]][1][operand][list(gate[1:])])
 
     def _operands(self, symbols: Symbols, kind: str, second: str) -> tuple[Symbols, Symbols]:
-        """Those of a sum or a product, in the order in which the second is of that kind."""
+        """The two operands of a sum or a product, ordered so that the last has kind `second`."""
         if self._kind((factor := _factor(symbols))[0]) == kind:
             for one, other in itertools.permutations(self._argument(factor, i) for i in (0, 1)):
                 if self._kind(_factor(other)[0]) == second:
@@ -172,7 +172,7 @@ class Gates:
         return x, h, matrices[inputs[0]], matrices[states[0]][:, used], bias
 
     def _linear(self, symbols: Symbols, depth: int = 0) -> tuple[dict[int, Any], NDArray[Any]]:
-        """These numbers as a matrix times each node behind any linear layers, plus a bias."""
+        """Writes the symbols as a bias plus a matrix times each node, merging linear layers."""
         if depth > _MOST_DEPTH:
             raise _MismatchError
         matrices: dict[int, Any] = {}

@@ -51,7 +51,7 @@ class Operation:
         return f"{named} ({node.op_type})"
 
     def run(self, inputs: list[Any]) -> list[NDArray[Any]]:
-        """In float64. An input that is left out is None."""
+        """Evaluates the node in float64. An input that is left out is None."""
         if self.kind.startswith(_RANDOM):
             raise UnsupportedError("draws random numbers: export the mean action")
         if not self.kind or self.kind in ("If", "Loop", "Scan", "SequenceMap"):
@@ -62,7 +62,7 @@ class Operation:
         try:
             with np.errstate(all="ignore"):
                 return list(map(widened, self._evaluator.run(None, feed)))
-        except Exception as error:  # The evaluator has no error of its own.
+        except Exception as error:  # ONNX's evaluator has no exception class of its own.
             raise UnsupportedError(f"cannot run on one observation: {error}") from None
 
     @functools.cached_property
@@ -144,7 +144,7 @@ def _load(path: str | os.PathLike[str]) -> Any:
         model = onnx.load(os.fspath(path), format="protobuf")
         if model.functions:
             model = onnx.inliner.inline_local_functions(model)
-    except Exception as error:  # Protobuf, the checker and the system each have their own.
+    except Exception as error:  # Protobuf, the checker and the system raise unrelated classes.
         raise ValueError(f"it is not a readable ONNX model: {error}") from None
     if not model.graph.output:
         raise ValueError("it is not an ONNX model, or has no outputs")

@@ -14,7 +14,7 @@ from abreast import _core
 from abreast._policies.chains import Symbols
 from abreast._structured.moments import RunningMoments
 
-_OBSERVATION = 0  # the node
+_OBSERVATION = 0  # the index of the observation's node
 _ROUNDING = 1e-12
 
 
@@ -53,7 +53,7 @@ class Normalizer:
         return result
 
     def keywords(self) -> dict[str, Any]:
-        """For `Policy._from_layers`."""
+        """The normaliser and its clip, as keywords for `Policy._from_layers`."""
         if not self._mean.any() and (self._deviation == 1).all():
             return {"observation_clip": self._clip}
         moments = RunningMoments(len(self._mean))

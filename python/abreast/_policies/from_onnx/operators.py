@@ -32,11 +32,11 @@ MOVING = frozenset(
         *("Squeeze", "Tile", "Transpose", "Unsqueeze"),
     ]
 )
-# These add no layer.
+# With constants, these only scale and shift values, and so add no layer.
 SCALING = frozenset(["Add", "Sub", "Mul", "Div", "Neg", "BatchNormalization", "Cast", "Dropout"])
 CLIPPING = frozenset(["Clip", "Min", "Max"])
 
-_FLOAT_TYPES = (1, 11)  # of TensorProto
+_FLOAT_TYPES = (1, 11)  # TensorProto.FLOAT and TensorProto.DOUBLE
 _UNLIMITED = 1e30  # Exporters write "no bound" as the largest float.
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 

@@ -18,7 +18,7 @@ from abreast._policies.from_onnx.normalizer import Normalizer
 from abreast._policies.from_onnx.operators import CLIPPING, MOVING, RULES, SCALING, bounds_of
 from abreast._policies.layers import Layer
 
-_MOST_SPELLED_NODES = 24  # of one activation or layer norm
+_MOST_SPELLED_NODES = 24  # the most nodes that may make up one activation or layer norm
 _STRAY = "the input {!r}, which is neither the observation nor the state of a GRU or an LSTM"
 
 
@@ -27,8 +27,8 @@ class Trace:
         """`action_bounds` are the low and high that the policy will clip to, if it clips."""
         self.normalizer = Normalizer(graph.observation_size, is_settled=not find_normalizer)
         # The input, and the index in it, that feeds each value of the policy's state.
-        self.memory: list[tuple[str, int]] = []
-        # Those of the model's last clips, which the policy's own clip makes needless.
+        self.hidden_state: list[tuple[str, int]] = []
+        # The bounds of the model's final clips, which the policy's own clip replaces.
         self.dropped_bounds: tuple[Any, Any] = (-np.inf, np.inf)
 
         self._graph, self._chains = graph, Chains()
@@ -144,7 +144,7 @@ class Trace:
         return result if spelled is None else spelled
 
     def _spelled_out(self, last: Operation) -> Symbols | None:
-        """Its output as a layer, if it ends a group of nodes that one sound tensor alone feeds."""
+        """Recognises a layer spelled out in nodes that end at `last` and have one valid input."""
         order, target = self._graph.operations, last.outputs[0]
         group, sources = [last], {name for name in last.inputs if name in self._symbols}
         while len(sources) > 1 or self._chains.fault_of(self._symbols[next(iter(sources))]):
@@ -190,11 +190,11 @@ class Trace:
 
     def _apply_cell(self, cell: cells.Cell) -> Symbols:
         for node, *indices in cell.states:
-            self.memory += [(self._other_inputs[node], index) for index in indices]
+            self.hidden_state += [(self._other_inputs[node], index) for index in indices]
         return self._chains.apply(cell.x, cell.layer, len(cell.states[0]) - 1)
 
     def _before_needless_clips(self, name: str, action_bounds: Any) -> str:
-        """As layers, wide bounds would cost the action its last digits."""
+        """Skips final clips that the policy's own clip covers: as layers they lose precision."""
         while action_bounds and name in self._symbols and name in self._makers:
             last = self._makers[name]
             if last.kind == "Identity":

@@ -64,7 +64,7 @@ class Graph:
 
 
 def open_session(data: bytes) -> Any:
-    # Its official builds otherwise report to Microsoft.
+    # Its official builds otherwise send telemetry.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     runtime = require("onnxruntime", "onnx", "Checking an ONNX model")
     options = runtime.SessionOptions()

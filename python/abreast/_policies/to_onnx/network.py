@@ -35,7 +35,7 @@ def network_model(policy: Policy) -> bytes:
 
 
 def facts_of(policy: Policy) -> dict[str, Any]:
-    """For a model's metadata."""
+    """The facts about a policy that go into an ONNX model's metadata."""
     names = ("task", "period", "action_repeat", "joint_names", "actuator_names")
     facts = {name: getattr(policy._native.settings(), name) for name in names}
     return facts | {"layout": json.loads(policy.layout.to_json())}
@@ -45,15 +45,15 @@ def add_network(graph: Graph, policy: Policy, observation: str, state: str) -> t
     """The names of the action and of the next state, which is "" unless the policy is recurrent."""
     x, width = _normalize(graph, observation, policy), policy.layout.size
     states: list[str] = []
-    memory = 0
+    offset = 0
     for layer in policy._layers:
         if layer.recurrent_weight is None:
             x = _feed_forward(graph, x, layer, width)
             width = width if layer.weight is None else len(layer.weight)
             continue
         width = layer.recurrent_weight.shape[1]
-        later = _recurrent(graph, x, layer, state, memory, width)
-        x, memory = later[0], memory + len(later) * width
+        later = _recurrent(graph, x, layer, state, offset, width)
+        x, offset = later[0], offset + len(later) * width
         states += later
     return _bound(graph, x, policy), graph("Concat", *states, axis=1) if states else ""
 

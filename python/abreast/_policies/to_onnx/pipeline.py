@@ -109,18 +109,18 @@ def _add_tick(g: Columns, ports: _Ports, policy: Policy, observe: Program, act: 
         return g("Cast", g.join(columns), to=FLOAT)
 
     def decide(port: str, size: int, value: str) -> None:
-        """An action that is repeated, and the network's memory, change only at its first tick."""
+        """An action that is repeated, and the hidden state, change only at its first tick."""
         value = g("Cast", value, to=DOUBLE)
         if repeat > 1:
             value = g("Where", deciding, value, g.join(ports.recall(port, size)))
         ports[port] = g.split(value, size)
 
-    memory = native.memory_size()
-    state = in_float32(ports.recall("network memory", memory)) if memory else ""
+    hidden_size = native.memory_size()
+    state = in_float32(ports.recall("hidden state", hidden_size)) if hidden_size else ""
     action, next_state = add_network(g.graph, policy, in_float32(ports["observation"]), state)
     decide("given_action", native.action_size(), action)
-    if memory:
-        decide("network memory", memory, next_state)
+    if hidden_size:
+        decide("hidden state", hidden_size, next_state)
     ports.run(act)
 
 

@@ -45,7 +45,7 @@ class Batch(Keyed):
     stacked. Arrays are not copied unless `copy` is set.
     """
 
-    __array_ufunc__ = None  # So that `array * batch` comes here.
+    __array_ufunc__ = None  # This makes NumPy leave `array * batch` to this class.
 
     def __init__(self, batch_dict: Any = None, copy: bool = False, **kwargs: Any) -> None:
         batch_dict = _from_tianshou(batch_dict)
@@ -289,7 +289,7 @@ class Batch(Keyed):
 
 
 def _from_tianshou(value: Any) -> Any:
-    """Its Batch is no Mapping. Unless somebody has imported Tianshou, there is none."""
+    """Turns Tianshou's Batch, which is not a Mapping, into a dict. It never imports Tianshou."""
     module = sys.modules.get("tianshou.data.batch")
     return dict(vars(value)) if module and isinstance(value, module.Batch) else value
 
@@ -325,7 +325,7 @@ def _index_other(key: str, value: Any, index: Any) -> Any:
 
 
 def _walk(batch: Batch, path: Path = ()) -> Iterator[tuple[Path, Batch, str]]:
-    """Each leaf but None: its path, the batch that holds it, and its key there."""
+    """For each leaf except None: its path, the batch that holds it, and its key there."""
     for key, value in vars(batch).items():
         if isinstance(value, Batch):
             yield from _walk(value, (*path, key))

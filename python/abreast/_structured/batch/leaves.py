@@ -38,7 +38,7 @@ def as_leaf(value: Any) -> Any:
     try:
         array = np.asarray(value)
     except ValueError:
-        return _objects(value)  # Ragged.
+        return _objects(value)  # The items have different shapes.
     return np.array(value, object) if array.dtype.kind in "SU" else array
 
 
