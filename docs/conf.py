@@ -83,7 +83,10 @@ def python_reference() -> str:
     for name in abreast.__all__:
         if name not in modules:
             kind = "autoclass" if isinstance(getattr(abreast, name), type) else "autofunction"
-            sections += [f"\n## {name}\n", directive("eval-rst", body=f".. {kind}:: abreast.{name}")]
+            sections += [
+                f"\n## {name}\n",
+                directive("eval-rst", body=f".. {kind}:: abreast.{name}"),
+            ]
     for name in modules:
         entry = f".. automodule:: abreast.{name}"
         sections += [f"\n## abreast.{name}\n", directive("eval-rst", body=entry)]

@@ -27,9 +27,9 @@ class Block(NamedTuple):
     file: str | None  # if the paragraph before it says "Save this as `file`"
 
 
-def blocks(page):
+def blocks(markdown):
     found = []
-    for paragraph, language, text in _BLOCK.findall(page.read_text(encoding="utf-8")):
+    for paragraph, language, text in _BLOCK.findall(markdown):
         file = re.search(r"[Ss]ave\s[^.`]*\bas\s`([^`]+)`", paragraph)
         found.append(Block(language, text, file and file[1]))
     return found
@@ -40,7 +40,9 @@ def shell_lines(block):
 
 
 def runs(block, page):
-    return block.language == "python" or (block.language == "sh" and page.parent.name == "tutorials")
+    return block.language == "python" or (
+        block.language == "sh" and page.parent.name == "tutorials"
+    )
 
 
 def parse(words):
@@ -48,6 +50,12 @@ def parse(words):
     parser = argparse.ArgumentParser(f"abreast {words[0]}", allow_abbrev=False)
     _cli._COMMANDS[words[0]].configure(parser)
     return parser.parse_intermixed_args(words[1:])
+
+
+def check_options(block):
+    for line in shell_lines(block):
+        for command in re.findall(r"(?:^|&& )abreast (\w[^&|>]*)", line):
+            parse(shlex.split(command, comments=True))
 
 
 def run_command(words):
@@ -96,7 +104,7 @@ def follow(page):
     prepare_shell()
     sys.path.insert(0, os.getcwd())
     variables = {"__name__": "__main__"}
-    for number, block in enumerate(blocks(page)):
+    for number, block in enumerate(blocks(page.read_text(encoding="utf-8"))):
         if block.file:
             Path(block.file).write_text(block.text, encoding="utf-8")
         if runs(block, page) and block.language == "sh":

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import subprocess
 import sys
 
@@ -13,7 +12,9 @@ import manual
 from manual import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
-WITH_EXAMPLES = [page for page in PAGES if any(manual.runs(b, page) for b in manual.blocks(page))]
+WITH_EXAMPLES = [
+    page for page in PAGES if any(manual.runs(b, page) for b in manual.blocks(page.read_text()))
+]
 
 
 def follow(page, folder):
@@ -36,15 +37,14 @@ def test_a_broken_example_fails(block, tmp_path, write):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_block_is_found_and_its_commands_have_valid_options(page):
-    blocks = manual.blocks(page)
+    blocks = manual.blocks(page.read_text())
     assert len(blocks) == len(re.findall(r"^ *```\w", page.read_text(), re.MULTILINE))
-    for line in (line for block in blocks for line in manual.shell_lines(block)):
-        for command in re.findall(r"(?:^|&& )abreast (\w[^&|>]*)", line):
-            manual.parse(shlex.split(command, comments=True))
+    for block in blocks:
+        manual.check_options(block)
 
 
 def test_the_tutorials_task_is_short():
-    blocks = manual.blocks(ROOT / "docs/tutorials/your-own-task.md")
+    blocks = manual.blocks((ROOT / "docs/tutorials/your-own-task.md").read_text())
     (task,) = (block.text for block in blocks if block.file == "reach.py")
     assert len(task.splitlines()) <= 40
 
