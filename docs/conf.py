@@ -39,6 +39,7 @@ napoleon_use_ivar = True
 breathe_default_project = "abreast"
 breathe_projects: dict[str, str] = {}
 breathe_show_include = False
+suppress_warnings = ["duplicate_declaration.cpp"]  # Every header declares the namespace again.
 
 html_theme = "furo"
 html_title = f"Abreast {release}"

@@ -1,5 +1,9 @@
 # Turns the headers' plain comments into Doxygen's.
 
+# Doxygen would read <option> as an HTML tag.
+:tags
+s|(// .* )<|\1\&lt;|
+t tags
 # The end of a namespace documents nothing.
 s|^\}  // namespace.*|}|
 # The comment above `#pragma once` describes the file.
