@@ -11,11 +11,12 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 
 import abreast
-from abreast import _cli
+from abreast import _cli, adapters
 
 ROOT = Path(__file__).resolve().parents[1]
 HEADERS = ROOT / "cpp/include/abreast"
@@ -32,6 +33,7 @@ highlight_language = "none"
 default_role = "literal"  # Docstrings put code between single backticks.
 autodoc_default_options = {"members": True, "undoc-members": True}
 autodoc_member_order = "bysource"
+autodoc_mock_imports = ["dm_env", "stable_baselines3", "tianshou"]
 autodoc_inherit_docstrings = False
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
@@ -90,6 +92,10 @@ def python_reference() -> str:
             ]
     for name in modules:
         entry = f".. automodule:: abreast.{name}"
+        if name == "adapters":  # It imports these on first use, which hides them from automodule.
+            entry += "".join(
+                f"\n.. autoclass:: abreast.adapters.{lazy}" for lazy in adapters._HOMES
+            )
         sections += [f"\n## abreast.{name}\n", directive("eval-rst", body=entry)]
     return "".join(sections)
 
@@ -112,6 +118,12 @@ def add_generated_parts(_: Sphinx, page: str, source: list[str]) -> None:
         source[0] += generators[page]()
 
 
+def end_code_spans(*event: Any) -> None:
+    """In "`width`²", reStructuredText needs an escaped space after the closing backtick."""
+    lines = event[-1]
+    lines[:] = [re.sub(r"(`[\w.]+`)(?=\w)", r"\1\\ ", line) for line in lines]
+
+
 def run_doxygen(app: Sphinx) -> None:
     folder = Path(app.doctreedir) / "doxygen"
     shutil.rmtree(folder, ignore_errors=True)
@@ -129,4 +141,5 @@ def add_index_page(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", run_doxygen)
     app.connect("source-read", add_generated_parts)
+    app.connect("autodoc-process-docstring", end_code_spans)
     app.connect("build-finished", add_index_page)

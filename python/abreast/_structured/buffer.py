@@ -65,7 +65,7 @@ class Buffer:
 
     @property
     def flat(self) -> NDArray[Any]:
-        """The view of shape (*batch_shape, size).
+        """The view of shape `(*batch_shape, size)`.
 
         Leaves of several dtypes have no such view. Each read then casts them into a new array,
         which is read-only because writing to it would change no leaf.

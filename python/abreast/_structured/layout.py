@@ -81,7 +81,7 @@ class Layout:
         dtype: DTypeLike | None = None,
         lossy: bool = False,
     ) -> NDArray[Any]:
-        """Copies the nest into an array of shape (*batch, size), in one pass.
+        """Copies the nest into an array of shape `(*batch, size)`, in one pass.
 
         Args:
             nest: Its leaves all have the same leading batch axes, if any.
