@@ -66,6 +66,8 @@ def run_command(words):
         return 0  # These need a browser or OpenGL, and have tests of their own.
     if words[0] == "train" and options.steps is None:
         words = [*words, "--steps", str(SHORT_RUN)]
+    if words[0] == "eval" and options.episodes is None:
+        words = [*words, "--episodes", "8"]
     return _cli.main(words)
 
 
