@@ -14,12 +14,18 @@ from pathlib import Path
 from typing import Any
 
 from sphinx.application import Sphinx
+from sphinx.ext.autodoc.mock import mock
 
 import abreast
 from abreast import _cli, adapters
 
 ROOT = Path(__file__).resolve().parents[1]
 HEADERS = ROOT / "cpp/include/abreast"
+
+# The adapters' libraries may be absent, and are slow to import. `autodoc_mock_imports` would not
+# cover the second import that autodoc makes, to read a base class's source.
+MOCKS = contextlib.ExitStack()
+MOCKS.enter_context(mock(["dm_env", "stable_baselines3", "tianshou"]))
 
 project = "Abreast"
 release = abreast.__version__
@@ -33,7 +39,6 @@ highlight_language = "none"
 default_role = "literal"  # Docstrings put code between single backticks.
 autodoc_default_options = {"members": True, "undoc-members": True}
 autodoc_member_order = "bysource"
-autodoc_mock_imports = ["dm_env", "stable_baselines3", "tianshou"]
 autodoc_inherit_docstrings = False
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
@@ -47,7 +52,7 @@ html_theme = "furo"
 html_title = f"Abreast {release}"
 html_copy_source = False
 html_show_copyright = False
-toc_object_entries_show_parents = "hide"
+toc_object_entries = False
 
 
 def directive(name: str, argument: str = "", body: str = "") -> str:
@@ -119,9 +124,9 @@ def add_generated_parts(_: Sphinx, page: str, source: list[str]) -> None:
 
 
 def end_code_spans(*event: Any) -> None:
-    """In "`width`²", reStructuredText needs an escaped space after the closing backtick."""
+    """In "`width`^2", reStructuredText needs an escaped space after the closing backtick."""
     lines = event[-1]
-    lines[:] = [re.sub(r"(`[\w.]+`)(?=\w)", r"\1\\ ", line) for line in lines]
+    lines[:] = [re.sub(r"(`[\w.]+`)(?=[\w^])", r"\1\\ ", line) for line in lines]
 
 
 def run_doxygen(app: Sphinx) -> None:
