@@ -10,6 +10,7 @@ from typing import Any
 from abreast._cli import common
 from abreast._training.evaluation import evaluate
 from abreast._training.gait import describe_gait
+from abreast._training.playback import describe_tracking
 from abreast._training.progress import telling_metrics
 
 
@@ -19,7 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--episodes", type=common.count, metavar="N", help="default: 256")
     parser.add_argument("--num-threads", type=common.count, metavar="N", help="default: all CPUs")
     parser.add_argument(
-        "--in-mujoco", action="store_true", help="judge the gait in real MuJoCo, through Controller"
+        "--in-mujoco",
+        action="store_true",
+        help="judge a gait or a clip in real MuJoCo, through Controller",
     )
     common.add_seed(parser)
     common.add_json(parser)
@@ -37,6 +40,7 @@ def execute(options: argparse.Namespace) -> None:
     lines = describe_evaluation(figures)
     lines += [f"reward {name}: {mean:.4g} a step" for name, mean in figures["rewards"].items()]
     lines += describe_gait(figures["gait"]) if "gait" in figures else []
+    lines += describe_tracking(figures["tracking"]) if "tracking" in figures else []
     print(json.dumps(with_released_keys(figures)) if options.json else "\n".join(lines))
 
 

@@ -1,4 +1,4 @@
-"""Write a locomotion task for a robot's URDF or MJCF file, and try it."""
+"""Write a task for a robot's URDF or MJCF file: to walk, or to follow a motion clip."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from abreast._base.files import write_whole
-from abreast._cli import common
+from abreast._cli import common, init_motion
 from abreast._tasks.locomotion import schema
 from abreast._tasks.locomotion.completion import CompleteTask
 from abreast._tasks.locomotion.task_file import TaskFile
@@ -47,6 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="flat",
         help="rough: stairs, slopes, boxes and rough patches, with a curriculum",
     )
+    init_motion.configure(parser)
     common.add_package_dirs(parser)
     common.add_seed(parser)
     common.add_json(parser)
@@ -64,6 +65,9 @@ def execute(options: argparse.Namespace) -> None:
         raise ValueError(f"{output} is the robot file; choose another name for the task")
     if output.exists() and not options.force:
         raise ValueError(f"{output} exists; pass --force to replace it")
+    if options.motion or options.fps:
+        init_motion.execute(options, _seen_from)
+        return
     config: dict[str, Any] = {
         "version": schema.VERSION,
         "robot": {"file": options.model, "package_dirs": dict(options.package_dir)},

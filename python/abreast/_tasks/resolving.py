@@ -17,6 +17,8 @@ from abreast._base.paths import user_path
 from abreast._tasks.base import NativeTask
 from abreast._tasks.own.task import ID as TASK_ID
 from abreast._tasks.own.task import Task
+from abreast._tasks.tracking.task import TrackingTask
+from abreast._tasks.tracking.task_file import has_motion
 
 
 def resolve_task(what: Any) -> tuple[str, dict[str, Any]]:
@@ -40,11 +42,17 @@ def resolve_task(what: Any) -> tuple[str, dict[str, Any]]:
     if name.lower().endswith(".safetensors"):
         raise ValueError(f"{name} is a policy, not a task: name its task, such as Ant, here")
     if name.lower().endswith(".toml") or user_path(name).is_file():
+        if has_motion(name):
+            return resolve_task(TrackingTask(name))
         return "abreast/Locomotion-v0", {"config": name}
     names = list(dict.fromkeys(spec.name for spec in specs if spec.name != "Locomotion"))
     near = difflib.get_close_matches(name.removeprefix("abreast/"), names, 1)
     hint = f"; did you mean {near[0]}?" if near else "."
     raise ValueError(f"there is no task {name!r}{hint} Give a task file, or {', '.join(names)}")
+
+
+def follows_a_clip(env_id: str, keywords: dict[str, Any]) -> bool:
+    return env_id == TASK_ID and isinstance(keywords.get("task"), TrackingTask | str | os.PathLike)
 
 
 def keywords_of(envs: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from abreast._base import arguments
 from abreast._policies import Policy, meaning
 from abreast._policies.acting import keywords_for
 from abreast._training.gait import gait_table
+from abreast._training.playback import tracking_figures
 from abreast._training.rollout import rollout
 from abreast._training.source import Source, episode_limit
 
@@ -36,21 +37,22 @@ def evaluate(
             unless `episodes` asks for another size.
         policy: A `Policy`, or the path of its file.
         episodes: By default 256, or the size of the vector environment.
-        in_mujoco: Whether a gait is judged in real MuJoCo, through `Controller`.
+        in_mujoco: Whether a gait or a clip is judged in real MuJoCo, through `Controller`.
 
     Returns:
         `episodes`, `mean_return`, `std_return`, `mean_length`, and `terminated`, the share of
         episodes that ended in a fall. The dicts `rewards` and `metrics` have the mean of each
         reward term and each other info over all steps, and `final_metrics` over the last steps.
-        For locomotion, `gait` has the gait table, which docs/locomotion.md describes.
+        For locomotion, `gait` has the gait table, which docs/locomotion.md describes. For a motion
+        clip, `tracking` has `reached_end`, `joint_error`, and with `in_mujoco` also `mujoco`.
     """
     name = "the policy" if isinstance(policy, Policy) else policy
     policy, source = as_policy(policy), Source(what, num_threads)
     if episodes is not None:
         episodes = arguments.whole_number("episodes", episodes, 1)
     file = source.task_file()
-    if in_mujoco and file is None:
-        raise ValueError("only a locomotion task can be evaluated in MuJoCo")
+    if in_mujoco and file is None and source.name != "Tracking":
+        raise ValueError("only locomotion and motion clips can be evaluated in MuJoCo")
     with contextlib.ExitStack() as stack:
         envs = source.given
         if envs is None or episodes not in (None, envs.num_envs):
@@ -58,6 +60,8 @@ def evaluate(
             stack.callback(envs.close)
         meaning.require_fit(policy, envs, name)
         figures = run_episodes(envs, policy, seed)
+        if source.name == "Tracking":
+            figures["tracking"] = tracking_figures(envs._own_terms, policy, figures, in_mujoco)
     if file is not None:
         figures["gait"] = gait_table(source, file, policy, in_mujoco)
     return figures

@@ -156,6 +156,11 @@ _PRESETS = {
         num_envs=256, horizon=16, discount=0.97, gae_lambda=0.9, activation="silu", initial_std=0.3,
         learning_rate=3e-3,
     ),
+    "Tracking": Settings(
+        num_envs=384, horizon=24, epochs=3, minibatches=6, actor=(192, 128), critic=(128, 64),
+        activation="silu", discount=0.98, gae_lambda=0.9, clip=0.3, target_kl=0.08,
+        learning_rate=2e-3, initial_std=0.2, min_std=0.1, symmetry=False,
+    ),
     "Walker2d": _UPRIGHT,
 }  # fmt: skip
 

@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from abreast._tasks.locomotion.envs import task_file
 from abreast._tasks.locomotion.task_file import TaskFile
-from abreast._tasks.resolving import keywords_of, resolve_task
+from abreast._tasks.resolving import follows_a_clip, keywords_of, resolve_task
 from abreast._training.rollout import native_of
 
 _STEPS_WITHOUT_A_LIMIT = 1000
@@ -34,7 +34,7 @@ class Source:
             self.env_id, self.keywords = resolve_task(what)
         self.num_threads = self.keywords.get("num_threads") if num_threads is None else num_threads
         self._spec = gym.registry[self.env_id]
-        self.name = self._spec.name
+        self.name = "Tracking" if follows_a_clip(self.env_id, self.keywords) else self._spec.name
 
     def task_file(self) -> TaskFile | None:
         """That of a locomotion task."""

@@ -46,7 +46,9 @@ def _half_ranges(envs: Any) -> NDArray[np.float64]:
     """Of the actions worth exploring. A task file scales them for 1, however far off its clip."""
     space = envs.single_action_space
     halves = (space.high.astype(float) - space.low) / 2
-    scaled = isinstance(envs._recipe["settings"], str)
+    scaled = isinstance(envs._recipe["settings"], str) or bool(
+        getattr(getattr(envs, "_own_terms", None), "action", None)
+    )
     return np.where((halves > 0) & (halves <= (1 if scaled else 1e6)), halves, 1)
 
 

@@ -23,6 +23,7 @@ from abreast._training.curves import Curves
 from abreast._training.evaluation import as_policy
 from abreast._training.outputs import Outputs
 from abreast._training.progress import Progress
+from abreast._training.replaying import start_by_replaying
 from abreast._training.run import Budget, Run
 from abreast._training.settings import Settings, as_assignments, preset
 from abreast._training.source import Source
@@ -177,4 +178,6 @@ class Job:
         if start is not None:
             meaning.require_fit(start, trainer.envs, "the warm start")
             trainer.start_from(start)
+        elif self.source.name == "Tracking" and not self.resume:
+            start_by_replaying(trainer)
         return trainer

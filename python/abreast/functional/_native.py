@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -14,6 +15,8 @@ from abreast import _core
 from abreast._base import arguments
 from abreast._tasks.own.task import ID as TASK_ID
 from abreast._tasks.own.task import Task
+from abreast._tasks.tracking.task import TrackingTask
+from abreast._tasks.tracking.task_file import has_motion
 from abreast._tasks.vector import RobotVectorEnv
 from abreast.functional import _env
 from abreast.functional._frozen import FrozenDict, map_leaves
@@ -54,6 +57,8 @@ def make(
     if name is not None and task is not None and not (name == TASK_ID and isinstance(task, Task)):
         raise ValueError(f"give the task once; only {TASK_ID} takes a Task as task=")
     task = name if task is None else task
+    if isinstance(task, str | os.PathLike) and Path(task).suffix == ".toml" and has_motion(task):
+        task = TrackingTask(task)
     if isinstance(task, Task):
         episode_length = (
             (task.max_episode_steps or -1) if episode_length is None else episode_length

@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
 
 from abreast import _core
 from abreast._base import arguments
@@ -69,6 +71,10 @@ class Task:
     metrics: Functions
     sensors: Mapping[str, Any] | None
     action: Mapping[str, Any] | None
+
+    # The library's own tasks change these two.
+    _reads_python_values = True  # which may change, so that its functions must be traced again
+    _zeroed_by_a_seed = tuple[str, ...]()  # names in `state`
 
     def __init__(
         self,
@@ -170,7 +176,24 @@ class _OfTask(TaskOfTerms):
     def _state_shapes(self) -> dict[str, Shape]:
         return dict(vars(self._own_terms)["_shapes"])
 
+    def _refresh(self) -> bool:
+        return self._own_terms._reads_python_values and super()._refresh()
+
+    def _reset(
+        self, seed: int | None, seeds: list[int | None], mask: NDArray[np.bool_] | None
+    ) -> tuple[Any, dict[str, Any]]:
+        seeded = np.array([one is not None for one in seeds or [seed]])
+        for name in self._own_terms._zeroed_by_a_seed:
+            rows = self._opened().task_state(name).reshape(self.sim.num_envs, -1)
+            zeroed = seeded if mask is None else seeded & mask
+            self._opened().set_task_state(name, np.where(zeroed[:, None], 0.0, rows))
+        return super()._reset(seed, seeds, mask)
+
     def _take(self, task: Any) -> str:
+        if isinstance(task, str | os.PathLike) and os.fspath(task).lower().endswith(".toml"):
+            from abreast._tasks.tracking.task import TrackingTask  # It imports this module.
+
+            task = TrackingTask(task)
         if not isinstance(task, Task):
             raise ValueError(f"{ID} needs task=, an abreast.Task, not {task!r:.80}")
         self._own_terms = task

@@ -97,6 +97,14 @@ class Source(abc.ABC):
         self.kept[port] = rows * 1.0
         return rows
 
+    def set_in_simulation(self, port: str, values: Any) -> None:
+        """Lets a termination of our own set `truncated` or a state, one value for each robot.
+
+        A robot runs no terminations, so there such a state stays zero. An actor's term may thus
+        depend on it, and still run on the robot, however much chance went into it in simulation.
+        """
+        self.kept[port] = values[:, None] * 1.0
+
     def measured(self, port: str) -> Any:
         if self.function.kind == "reset":
             raise ValueError("a reset comes before the new episode's first readings and terms")
