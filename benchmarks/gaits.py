@@ -70,8 +70,15 @@ def main() -> None:
         task = task_of(robot, options.folder)
         for seed in options.seeds:
             output = options.folder / f"{Path(robot).stem}-{seed}.safetensors"
-            policy = abreast.train(task, steps=options.steps, seed=seed, output=output, num_threads=options.threads)
-            cells = [robot, f"{options.steps / 1e6:g}", str(seed), *judged(task, policy, options.threads)]
+            policy = abreast.train(
+                task, steps=options.steps, seed=seed, output=output, num_threads=options.threads
+            )
+            cells = [
+                robot,
+                f"{options.steps / 1e6:g}",
+                str(seed),
+                *judged(task, policy, options.threads),
+            ]
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -128,8 +128,9 @@ void bind_transforms(py::module_& module) {
       .def("to_json", &RunningMoments::to_json)
       .def("update",
            [](RunningMoments& self, const py::object& rows) {
-             return py::array_t<float>::check_(rows) ? self.update(span_of(Contiguous<float>(rows)))
-                                                     : self.update(span_of(Contiguous<double>(rows)));
+             return py::array_t<float>::check_(rows)
+                        ? self.update(span_of(Contiguous<float>(rows)))
+                        : self.update(span_of(Contiguous<double>(rows)));
            })
       .def("configure", &RunningMoments::configure)
       .def("frozen", &RunningMoments::frozen)

@@ -8,13 +8,13 @@ The stairs are boxes, and have nothing in common with the height field that the 
 from __future__ import annotations
 
 import argparse
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import mujoco
 import numpy as np
+import tomllib
 
 import abreast
 
@@ -65,7 +65,9 @@ def climb(model: mujoco.MjModel, end: float, policy: abreast.Policy, start: Any,
     data, orientation, twist = mujoco.MjData(model), np.zeros(4), np.zeros(6)
     data.qpos = start
     base = model.jnt_bodyid[0]
-    frame = (mujoco.mjtObj.mjOBJ_SITE, model.site(imu).id) if imu else (mujoco.mjtObj.mjOBJ_XBODY, base)
+    frame = (
+        (mujoco.mjtObj.mjOBJ_SITE, model.site(imu).id) if imu else (mujoco.mjtObj.mjOBJ_XBODY, base)
+    )
     while data.time < SECONDS and data.qpos[0] < end + APPROACH / 2:
         mujoco.mj_forward(model, data)
         if data.xmat[base, 8] < np.cos(1):
@@ -101,12 +103,16 @@ def main() -> None:
         start[:2] = random.uniform(-0.2, 0.2, 2)
         start[3:7] = np.cos(yaw / 2), 0, 0, np.sin(yaw / 2)
         model, end = with_stairs(scene, depth)
-        path = np.array([[data.time, *data.qpos[:3]] for data in climb(model, end, options.policy, start, imu)])
+        path = np.array(
+            [[data.time, *data.qpos[:3]] for data in climb(model, end, options.policy, start, imu)]
+        )
         seconds, x = path[-1, :2]
         crossed = x >= end + APPROACH / 2 and abs(path[:, 2]).max() < WIDTH / 2
         passed += crossed
         outcome = "over" if crossed else "fell or strayed" if seconds < SECONDS else "stuck"
-        print(f"steps {depth:.2f} m deep: {outcome}, at {x:.1f} of {end:.1f} m after {seconds:.0f} s")
+        print(
+            f"steps {depth:.2f} m deep: {outcome}, at {x:.1f} of {end:.1f} m after {seconds:.0f} s"
+        )
     print(f"{passed} of {options.runs} runs went up {STEPS} steps and came down {STEPS}")
 
 

@@ -43,7 +43,7 @@ def evaluate(
         `episodes`, `mean_return`, `std_return`, `mean_length`, and `terminated`, the share of
         episodes that ended in a fall. The dicts `rewards` and `metrics` have the mean of each
         reward term and each other info over all steps, and `final_metrics` over the last steps.
-        For locomotion, `gait` has the gait table, which docs/locomotion.md describes. For a motion
+        For locomotion, `gait` has the gait table, which docs/gaits.md describes. For a motion
         clip, `tracking` has `reached_end`, `joint_error`, and with `in_mujoco` also `mujoco`.
     """
     name = "the policy" if isinstance(policy, Policy) else policy

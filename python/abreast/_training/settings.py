@@ -134,7 +134,9 @@ _PRESETS = {
         target_kl=0.04, learning_rate=2e-3, initial_std=0.25, min_std=0.2, symmetry=False,
     ),
     # Locomotion of version 2
-    "Gait": dataclasses.replace(_LEGGED, horizon=24, discount=0.985, initial_std=0.35, min_std=0.15),
+    "Gait": dataclasses.replace(
+        _LEGGED, horizon=24, discount=0.985, initial_std=0.35, min_std=0.15,
+    ),
     "HalfCheetah": Settings(
         num_envs=256, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu", discount=0.98,
         gae_lambda=0.9, clip=0.3, target_kl=0.05, learning_rate=3e-3, initial_std=0.4, min_std=0.4,

@@ -11,7 +11,9 @@ from walker import QUADRUPED, STILL, rotation
 
 FLOOR = '<geom type="plane" size="0 0 1" conaffinity="1"/>'
 HEIGHT, DROP = 0.315, 0.01
-WEDGE = '<asset><mesh name="wedge" vertex="-2 -2 0  2 -2 0  -2 2 0  2 2 0  2 -2 0.8  2 2 0.8"/></asset>'
+WEDGE = (
+    '<asset><mesh name="wedge" vertex="-2 -2 0  2 -2 0  -2 2 0  2 2 0  2 -2 0.8  2 2 0.8"/></asset>'
+)
 
 
 def solid(kind, **attributes):
@@ -24,7 +26,10 @@ def scene(write):
     def make(geoms, count=1, assets="", **start):
         text = re.sub('<geom name="floor".*?/>', geoms, QUADRUPED.read_text())
         config = {
-            "robot": {"file": write("scene.xml", text.replace("<worldbody>", assets + "<worldbody>")), "height": HEIGHT},
+            "robot": {
+                "file": write("scene.xml", text.replace("<worldbody>", assets + "<worldbody>")),
+                "height": HEIGHT,
+            },
             "start": STILL | {"drop": DROP} | start,
             "critic": {"base_height": {}},
             "randomisation": {"enabled": False},
@@ -75,7 +80,11 @@ def test_a_ceiling_is_not_the_ground_and_a_stack_is(scene):
 
 
 @pytest.mark.parametrize(
-    "ramp", [FLOOR.replace("/>", ' euler="0.2 -0.3 0"/>'), solid("box", size="3 3 0.1", euler="0.2 -0.3 0")]
+    "ramp",
+    [
+        FLOOR.replace("/>", ' euler="0.2 -0.3 0"/>'),
+        solid("box", size="3 3 0.1", euler="0.2 -0.3 0"),
+    ],
 )
 def test_a_robot_starts_along_a_slope(scene, ramp):
     envs, _ = scene(ramp, 4, yaw=3, position=0.5)
@@ -100,7 +109,10 @@ def test_robots_start_clear_of_walls_posts_and_low_roofs(scene):
 
 def test_an_island_gets_no_floor_and_a_lone_wall_does(scene):
     envs, heights = scene(solid("box", size="0.5 0.5 0.5", pos="0 0 -0.5"), 20, position=2)
-    assert abs(envs.sim.qpos[:, :2]).max() <= 0.5 - HEIGHT and not (envs.sim.model.geom_type == 0).any()
+    assert (
+        abs(envs.sim.qpos[:, :2]).max() <= 0.5 - HEIGHT
+        and not (envs.sim.model.geom_type == 0).any()
+    )
     np.testing.assert_allclose(heights, HEIGHT + DROP)
     envs, _ = scene(solid("box", size="0.1 1 1", pos="3 0 1"))
     assert (envs.sim.model.geom_type == 0).sum() == 1

@@ -1,4 +1,4 @@
-"""Motors with a torque-speed limit, backlash or a servo's firmware, in the task and in Controller."""
+"""Motors with a torque-speed limit, backlash or a servo's firmware, in a task and Controller."""
 
 import json
 
@@ -16,12 +16,16 @@ ALOFT = {"start": STILL | {"drop": 5}, "termination": ENDLESS, "critic": {"joint
 
 
 def random_policy(envs, size=0.3):
-    weight = np.random.default_rng(0).normal(0, size, (envs.single_action_space.shape[0], envs.layout.size))
+    weight = np.random.default_rng(0).normal(
+        0, size, (envs.single_action_space.shape[0], envs.layout.size)
+    )
     return abreast.Policy._from_layers([Layer("linear", weight=weight.astype(np.float32))], envs)
 
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])
-@pytest.mark.parametrize(("play", "voltage", "no_load"), [(0, 1, 6), (0.1, 1, np.inf), (0.05, 0.7, 9)])
+@pytest.mark.parametrize(
+    ("play", "voltage", "no_load"), [(0, 1, 6), (0.1, 1, np.inf), (0.05, 0.7, 9)]
+)
 def test_every_physics_step_has_the_real_motors_effort(play, voltage, no_load, precision):
     action = {"no_load_speed": no_load, "speed_limit": np.inf}
     config = ALOFT | {"action": action, "physics": {"integrator": "Euler"}}
@@ -36,7 +40,11 @@ def test_every_physics_step_has_the_real_motors_effort(play, voltage, no_load, p
             error, speed = POSE + 0.5 * step[1] - data.qpos[7:], data.qvel[6:]
             ideal = 35 * (error - error.clip(-play / 2, play / 2)) - 0.8 * speed
             low, high = (stall * (sign * voltage - speed / no_load) for sign in (-1, 1))
-            data.qfrc_applied[6:] = ideal.clip(low.clip(-LIMITS, 0), high.clip(0, LIMITS)) if no_load < np.inf else ideal.clip(-LIMITS, LIMITS)
+            data.qfrc_applied[6:] = (
+                ideal.clip(low.clip(-LIMITS, 0), high.clip(0, LIMITS))
+                if no_load < np.inf
+                else ideal.clip(-LIMITS, LIMITS)
+            )
             limited += (data.qfrc_applied[6:] != ideal.clip(-LIMITS, LIMITS)).sum()
             replica.step(0)
         tolerance = 1e-8 if precision == "float64" else 2e-3
@@ -58,18 +66,24 @@ def test_a_servo_applies_its_duty_less_the_back_emf(tmp_path):
             angular_velocity=[0, 0, 0], command=[0, 0, 0],
         )  # fmt: skip
         duty = (4 * (commands.position - positions)).clip(-1, 1)
-        np.testing.assert_allclose(commands.effort, (3 * (duty - speeds / 6)).clip(-3, 3), atol=1e-12)
+        np.testing.assert_allclose(
+            commands.effort, (3 * (duty - speeds / 6)).clip(-3, 3), atol=1e-12
+        )
 
 
 def test_a_motor_beyond_the_first_format_is_stored_as_the_second():
     def version(**action):
-        return json.loads(random_policy(make(1, {"action": action}))._native.settings().control)["version"]
+        return json.loads(random_policy(make(1, {"action": action}))._native.settings().control)[
+            "version"
+        ]
 
     assert (version(), version(no_load_speed=20)) == (1, 2)
 
 
 def test_ranges_that_add_reach_joints_that_have_none():
-    envs = make(50, {"robot": {"damping": 0}}, {"added_damping": [0.1, 0.2], "added_friction": [0.3, 0.4]})
+    envs = make(
+        50, {"robot": {"damping": 0}}, {"added_damping": [0.1, 0.2], "added_friction": [0.3, 0.4]}
+    )
     envs.reset(seed=0)
     for name, low in (("dof_damping", 0.1), ("dof_frictionloss", 0.3)):
         values = envs.sim.params[name][:, 6:]
@@ -85,7 +99,10 @@ def test_ranges_that_add_reach_joints_that_have_none():
     [
         ({"action": {"damping": 0}}, "have no damping"),
         ({"randomisation": {"joint_friction": [0.5, 2]}}, "use randomisation.added_friction"),
-        ({"robot": {"damping": 0}, "randomisation": {"damping": 2}}, "use randomisation.added_damping"),
+        (
+            {"robot": {"damping": 0}, "randomisation": {"damping": 2}},
+            "use randomisation.added_damping",
+        ),
     ],
 )
 def test_what_cannot_be_meant_is_warned_of(config, warning):
@@ -96,7 +113,10 @@ def test_what_cannot_be_meant_is_warned_of(config, warning):
 @pytest.mark.parametrize(
     ("action", "message"),
     [
-        ({"servo_gain": 2}, "action.servo_gain: joint 'front_left_roll' also needs a no_load_speed"),
+        (
+            {"servo_gain": 2},
+            "action.servo_gain: joint 'front_left_roll' also needs a no_load_speed",
+        ),
         ({"no_load_speed": 5, "effort_limit": np.inf}, "also needs an effort limit"),
         ({"wheels": ["front_left_knie"]}, "action.wheels: .* did you mean 'front_left_knee'"),
     ],

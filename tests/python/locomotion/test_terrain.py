@@ -14,7 +14,14 @@ SIZES = {"step_height": 0.12, "slope": 0.3, "gap": 0.15, "roughness": 0.06}
 
 
 def make(kinds, count=1, terrain=(), **config):
-    ground = {"kinds": kinds, "levels": LEVELS, "tile": TILE, "spacing": 0.05, **SIZES, **dict(terrain)}
+    ground = {
+        "kinds": kinds,
+        "levels": LEVELS,
+        "tile": TILE,
+        "spacing": 0.05,
+        **SIZES,
+        **dict(terrain),
+    }
     config = {"terrain": ground, "start": STILL, "randomisation": {"enabled": False}, **config}
     return gym.make_vec("abreast/Quadruped-v1", count, config=config, autoreset_mode="Disabled")
 
@@ -37,7 +44,9 @@ def test_each_kind_has_the_size_of_its_level(level):
         rises = np.diff(ground[f"stairs_{kind}"])
         np.testing.assert_allclose(rises[abs(rises) > 2e-3], sign * share * 0.12, atol=1.5e-3)
         assert 5 <= (abs(rises) > 2e-3).sum() <= 6
-        assert np.diff(ground[f"slope_{kind}"])[15:].mean() / 0.05 == pytest.approx(sign * share * 0.3, abs=2e-3)
+        assert np.diff(ground[f"slope_{kind}"])[15:].mean() / 0.05 == pytest.approx(
+            sign * share * 0.3, abs=2e-3
+        )
     assert (ground["gaps"] < -0.3).sum() * 0.05 == pytest.approx(3 * share * 0.15, abs=0.16)
     assert 0.4 < np.ptp(ground["rough"]) / (share * 0.06) <= 1.05
     assert 0 < abs(ground["boxes"][:-1]).max() <= share * 0.06 + 1e-3
@@ -52,8 +61,12 @@ def test_robots_start_on_the_platforms_of_all_tiles():
     envs = make(["stairs_up", "stairs_down"], 64, critic={"base_height": {}})
     heights = envs.reset(seed=0)[1]["critic_obs"][:, 0]
     assert len(np.unique(envs.sim.qpos[:, :2].round(6), axis=0)) == 2 * LEVELS
-    assert np.ptp(heights) < 1e-5 and ((envs.sim.qpos[:, 2] < 0.3) == (envs.sim.qpos[:, 1] < 0)).all()
-    np.testing.assert_array_equal(envs.step(np.zeros((64, 12)))[4]["terrain_level"], levels_of(envs))
+    assert (
+        np.ptp(heights) < 1e-5 and ((envs.sim.qpos[:, 2] < 0.3) == (envs.sim.qpos[:, 1] < 0)).all()
+    )
+    np.testing.assert_array_equal(
+        envs.step(np.zeros((64, 12)))[4]["terrain_level"], levels_of(envs)
+    )
 
 
 def test_leaving_the_tile_promotes_and_falling_or_lagging_demotes():
@@ -72,7 +85,9 @@ def test_leaving_the_tile_promotes_and_falling_or_lagging_demotes():
     for each in (envs, copy):
         each.reset()
         expected = np.maximum(before + leaves - falls - lags, 0)
-        np.testing.assert_array_equal(levels_of(each)[expected < LEVELS], expected[expected < LEVELS])
+        np.testing.assert_array_equal(
+            levels_of(each)[expected < LEVELS], expected[expected < LEVELS]
+        )
         assert len(set(levels_of(each)[expected == LEVELS])) > 1
 
     envs.reset(seed=0)

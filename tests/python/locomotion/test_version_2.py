@@ -27,7 +27,10 @@ def completed(path, **config):
 
 
 def test_the_short_name_keeps_its_task():
-    assert [resolve_task(name)[0] for name in ("Quadruped", "quadruped-v1")] == ["abreast/Quadruped-v0", "abreast/Quadruped-v1"]
+    assert [resolve_task(name)[0] for name in ("Quadruped", "quadruped-v1")] == [
+        "abreast/Quadruped-v0",
+        "abreast/Quadruped-v1",
+    ]
 
 
 def test_a_servos_damping_moves_from_the_joint_to_the_drive(write):
@@ -38,7 +41,11 @@ def test_a_servos_damping_moves_from_the_joint_to_the_drive(write):
     envs = gym.make_vec("abreast/Locomotion-v0", 1, config={"version": 2, "robot": {"file": path}})
     assert set(envs.sim.model.dof_damping[6:]) == {0.05}
     with pytest.warns(UserWarning, match="no damping"):
-        assert set(gym.make_vec("abreast/Locomotion-v0", 1, config={"robot": {"file": path}}).sim.model.dof_damping[6:]) == {0.7}
+        assert set(
+            gym.make_vec(
+                "abreast/Locomotion-v0", 1, config={"robot": {"file": path}}
+            ).sim.model.dof_damping[6:]
+        ) == {0.7}
 
 
 def test_defaults_follow_the_robots_size(write):
@@ -48,25 +55,41 @@ def test_defaults_follow_the_robots_size(write):
     text = re.sub(r'\b(pos|size|fromto)="([^"]+)"', scaled, QUADRUPED.read_text())
     small, large = completed(QUADRUPED), completed(write("large.xml", text))
     assert large["robot"]["height"] == pytest.approx(2 * small["robot"]["height"], rel=0.01)
-    assert large["command"]["forward"][1] == pytest.approx(2**0.5 * small["command"]["forward"][1], rel=0.01)
+    assert large["command"]["forward"][1] == pytest.approx(
+        2**0.5 * small["command"]["forward"][1], rel=0.01
+    )
     assert large["observation"]["gait_frequency"] < small["observation"]["gait_frequency"]
     assert completed(QUADRUPED, reward={"gait": 0.25})["reward"]["gait"] == 0.25
 
 
 def test_a_biped_gets_bent_knees_and_a_quiet_upper_body():
     values = completed(next(path for path in SCENES if "g1" in path.parts))
-    assert values["robot"]["pose"]["left_knee_joint"] > 0.5 and values["reward"]["gait_offsets"] == [0, 0.5]
-    scales = [values["action"]["scale"][f"left_{name}_joint"] for name in ("knee", "hip_roll", "elbow")]
-    assert scales == sorted(set(scales), reverse=True) and min(values["action"]["damping"].values()) > 0
+    assert values["robot"]["pose"]["left_knee_joint"] > 0.5 and values["reward"][
+        "gait_offsets"
+    ] == [0, 0.5]
+    scales = [
+        values["action"]["scale"][f"left_{name}_joint"] for name in ("knee", "hip_roll", "elbow")
+    ]
+    assert (
+        scales == sorted(set(scales), reverse=True)
+        and min(values["action"]["damping"].values()) > 0
+    )
 
 
 def test_wheels_roll_in_the_task_and_through_the_controller(write):
     text = re.sub(r'<geom name="(\w+)_foot" class="foot"/>', WHEEL, QUADRUPED.read_text())
     text = re.sub("<actuator>.*</keyframe>", "", text, flags=re.DOTALL)
-    config = {"version": 2, "robot": {"file": write("wheeled.xml", text)}, "start": STILL, "randomisation": {"enabled": False}}
+    config = {
+        "version": 2,
+        "robot": {"file": write("wheeled.xml", text)},
+        "start": STILL,
+        "randomisation": {"enabled": False},
+    }
     envs = gym.make_vec("abreast/Locomotion-v0", 1, config=config)
     bias = np.tile(np.float32([0, 0, 0, 0.3]), 4)
-    policy = abreast.Policy._from_layers([Layer("linear", weight=np.zeros((16, envs.layout.size), np.float32), bias=bias)], envs)
+    policy = abreast.Policy._from_layers(
+        [Layer("linear", weight=np.zeros((16, envs.layout.size), np.float32), bias=bias)], envs
+    )
     envs.reset(seed=0)
     for _ in range(100):
         envs.step(bias[None])
@@ -81,9 +104,14 @@ def test_wheels_roll_in_the_task_and_through_the_controller(write):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_contact_between_two_ticks_counts_from_version_2(write, version):
-    post = '<geom type="box" size="0.05 0.05 0.2" pos="0 1 3" conaffinity="1" solref="0.008 1" priority="1"/>'
+    post = """<geom type="box" size="0.05 0.05 0.2" pos="0 1 3" conaffinity="1"
+                    solref="0.008 1" priority="1"/>"""
     path = write("post.xml", QUADRUPED.read_text().replace("<worldbody>", "<worldbody>" + post))
-    envs = make(40, {"version": version, "robot": {"file": path}, "start": STILL, "termination": {"grace": 0}}, autoreset_mode="Disabled")
+    envs = make(
+        40,
+        {"version": version, "robot": {"file": path}, "start": STILL, "termination": {"grace": 0}},
+        autoreset_mode="Disabled",
+    )
     envs.reset(seed=0)
     qpos, qvel = envs.sim.qpos.copy(), np.zeros((40, 18))
     qpos[:, 1], qpos[:, 2], qvel[:, 1] = 0.885 - np.linspace(0.001, 0.04, 40), 3.1, 2
@@ -103,7 +131,13 @@ def test_the_drop_at_the_start_is_no_landing_from_version_2(version):
 def test_the_lift_and_standing_rewards_follow_their_formulas():
     reward = {"foot_lift": 1, "stand_still": 1, "lift_height": 0.07, "stance_share": 0.6}
     critic = {name: {} for name in ("foot_heights", "air_times", "base_velocity", "step_clock")}
-    config = {"version": 2, "reward": reward, "critic": critic, "termination": ENDLESS, "observation": {"gait_frequency": 2}}
+    config = {
+        "version": 2,
+        "reward": reward,
+        "critic": critic,
+        "termination": ENDLESS,
+        "observation": {"gait_frequency": 2},
+    }
     envs = make(2, config)
     envs.reset(seed=0)
     envs.set_command([[0.5, 0, 0], [0, 0, 0]])
@@ -113,7 +147,9 @@ def test_the_lift_and_standing_rewards_follow_their_formulas():
         truth, phase = envs.critic_layout.unflatten(info["critic_obs"]), tick * 0.04
         heights, aloft = truth["foot_heights"][0], truth["air_times"] > 0
         stances = np.where(aloft[0] & (tick > 1), stances, heights)
-        arc = np.sin(np.pi * np.maximum((phase + np.array([0, 0.5, 0.5, 0]) + 1e-12) % 1 - 0.6, 0) / 0.4)
+        arc = np.sin(
+            np.pi * np.maximum((phase + np.array([0, 0.5, 0.5, 0]) + 1e-12) % 1 - 0.6, 0) / 0.4
+        )
         lifts.append(np.clip(arc - (heights - stances) / 0.07, 0, arc).mean())
         np.testing.assert_allclose(info["reward_foot_lift"], [lifts[-1], 0], atol=1e-9)
         still = aloft[1].mean() + np.linalg.norm(truth["base_velocity"][1, :2])
@@ -140,8 +176,17 @@ def test_set_state_with_a_mask_leaves_the_others_alone():
 
 @pytest.mark.parametrize("quat", ["0 1 0 0", "0.5 0.5 0.5 0.5", "0.9 0 0.4 0.1"])
 def test_the_filter_starts_at_the_imus_mounting(write, quat):
-    path = write("turned.xml", QUADRUPED.read_text().replace('name="imu"', f'name="imu" quat="{quat}"'))
-    envs = make(1, {"robot": {"file": path}, "start": STILL, "actor": {"filtered_gravity": {}, "projected_gravity": {}}})
+    path = write(
+        "turned.xml", QUADRUPED.read_text().replace('name="imu"', f'name="imu" quat="{quat}"')
+    )
+    envs = make(
+        1,
+        {
+            "robot": {"file": path},
+            "start": STILL,
+            "actor": {"filtered_gravity": {}, "projected_gravity": {}},
+        },
+    )
     filtered, true = envs.reset(seed=0)[0].reshape(2, 3)
     np.testing.assert_allclose(filtered, true, atol=1e-12)
     for _ in range(25):
@@ -170,9 +215,14 @@ def test_a_stored_gait_passes_the_table_alike_in_both_engines(capsys):
         command = ["eval", "Quadruped-v1", "--policy", str(SAMPLES / "trot.safetensors")]
         assert main([*command, "--episodes", "2", "--json", *flags]) == 0
         tables.append(json.loads(capsys.readouterr().out)["gait"])
-    assert [(table["engine"], table["passed"]) for table in tables] == [("Abreast", True), ("MuJoCo", True)]
+    assert [(table["engine"], table["passed"]) for table in tables] == [
+        ("Abreast", True),
+        ("MuJoCo", True),
+    ]
     for ours, theirs in zip(*(table["rows"] for table in tables), strict=True):
-        assert ours["value"] == pytest.approx(theirs["value"], abs=0.13 if ours["unit"] == "Hz" else 0.03)
+        assert ours["value"] == pytest.approx(
+            theirs["value"], abs=0.13 if ours["unit"] == "Hz" else 0.03
+        )
     assert 5 < tables[1]["peak_effort"]["value"] <= tables[1]["peak_effort"]["limit"]
 
 
@@ -189,6 +239,6 @@ def test_the_table_fails_a_robot_that_stands_or_flails(in_mujoco, gain, failing)
 
 
 def test_a_stored_task_file_of_version_2_keeps_its_meaning():
-    stored = CompleteTask(TaskFile(SAMPLES / "version_2.toml")).values
+    stored = CompleteTask(TaskFile(SAMPLES / "task-2.toml")).values
     del stored["robot"]["file"]
-    assert stored == json.loads((SAMPLES / "version_2.json").read_text())
+    assert stored == json.loads((SAMPLES / "task-2.json").read_text())

@@ -69,7 +69,7 @@ class NameChecker {
       "unexpanded xacro: run `xacro` on the file and load its output";
 
   static const NameRule* find_rule(const XmlElement& parent, const XmlElement& element,
-                               std::string& allowed) {
+                                   std::string& allowed) {
     for (const NameRule& rule : kNameRules) {
       if (word_index(rule.parents, parent.name) < 0) continue;
       if (word_index(rule.tags, element.name) >= 0) return &rule;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kMaxGjkIterations = 64;
 constexpr double kGjkTolerance = 1e-11;  // of the distance (m)
-constexpr double kTouching = 1e-9;    // nearer than this, the gap gives no reliable normal (m)
+constexpr double kTouching = 1e-9;       // nearer than this, the gap gives no reliable normal (m)
 
 // `gap` is the signed distance between the cores.
 Approach approach_at(const Convex& first, const Convex& second, const Simplex& simplex,

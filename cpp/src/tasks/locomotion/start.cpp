@@ -8,7 +8,6 @@ namespace {
 
 using Turn = control::RotationOf<Value>;
 
-
 // Returns x, y, z and the two slopes of a Footing. It may end the routine's program.
 Values find_footing(RoutineBuilder& routine, const Embodiment& robot, const Values& tile) {
   const LocomotionSettings& settings = robot.settings;

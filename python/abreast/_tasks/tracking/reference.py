@@ -154,7 +154,7 @@ class Reference:
         )
 
     def _has_w_first(self, gap: float) -> bool:
-        """Whether the quaternions' other usual order stands a tilted robot upright on the ground."""
+        """Whether the quaternions' other usual order stands a tilted robot upright."""
 
         def uprightness(orientations: Array) -> float:
             return float(np.median(axes_of(orientations)[:, 2, 2]))
