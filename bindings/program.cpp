@@ -96,8 +96,8 @@ bool are_equal(const Program& a, const Program& b) {
          });
 }
 
-py::dict evaluate(const Program& program, std::size_t robots,
-                  const std::vector<Contiguous<double>>& inputs) {
+py::dict evaluate_program(const Program& program, std::size_t robots,
+                          const std::vector<Contiguous<double>>& inputs) {
   std::vector<std::span<const double>> spans(inputs.size());
   std::ranges::transform(inputs, spans.begin(), [](const auto& array) { return span_of(array); });
   const std::vector<std::vector<double>> outputs = detail::evaluate(program, robots, spans);
@@ -139,7 +139,7 @@ void bind_graph(py::module_& module) {
 void bind_program(py::module_& module) {
   py::class_<Program>(module, "Program")
       .def("__eq__", are_equal, py::is_operator())
-      .def("evaluate", evaluate)
+      .def("evaluate", evaluate_program)
       .def("inputs",
            [](const Program& self) {
              py::dict sizes;

@@ -73,7 +73,7 @@ TEST(efforts_follow_the_pd_law_within_the_limit) {
 TEST(the_filter_starts_from_the_tilt_that_it_feels_and_learns_a_gyros_bias) {
   // On constants, a program's arithmetic is done at once.
   const control::VectorOf<Value> felt{3, -4, 8.4};
-  auto filter = control::AttitudeFilter::starting_from(felt);
+  auto filter = control::AttitudeFilter::starting_from(felt, {1, 0, 0, 0});
   const auto check_tilt = [&](double tolerance) {
     for (int i = 0; i < 3; ++i)
       CHECK_NEAR(control::down_in(filter.attitude)[i].constant(),
