@@ -39,10 +39,10 @@ LocomotionSettings with_imu_mounting(LocomotionSettings settings, const ModelDat
 
 Embodiment::Embodiment(Model given_scene, LocomotionSettings given, control::Drive given_drive)
     : scene(std::move(given_scene)),
+      frame_skip(checked_frame_skip(given)),
       anatomy(model(), given),
       settings(with_imu_mounting(std::move(given), model(), anatomy)),
       drive(std::move(given_drive)),
-      frame_skip(checked_frame_skip(settings)),
       height_(std::make_shared<const Program::Function::element_type>(
           [this](double x, double y, double z) { return ground_->height(x, y, z); })) {}
 

@@ -24,10 +24,10 @@ class Embodiment {
   Value ground_height(Value x, Value y, Value z) const;
 
   const Model scene;
+  const int frame_skip;
   const Anatomy anatomy;
   const LocomotionSettings settings;
   const control::Drive drive;
-  const int frame_skip;
 
  private:
   // Found when a term first asks, which is while the task is being made.
