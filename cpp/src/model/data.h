@@ -60,6 +60,8 @@ struct Options {
   double density = 0;
   double viscosity = 0;
   double impratio = 1;
+  int noslip_iterations = 0;
+  double noslip_tolerance = 1e-6;
   Integrator integrator = Integrator::kEuler;
   Cone cone = Cone::kPyramidal;
   FrictionMix friction_mix = FrictionMix::kMax;

@@ -31,6 +31,7 @@ constexpr std::size_t kPairs = 500'000;
 constexpr std::size_t kElements = 10'000;  // each of tendons, actuators, equalities and sensors
 constexpr std::size_t kSensorData = 1'000'000;
 constexpr std::size_t kKeyframes = 1'000;
+constexpr int kNoslipIterations = 1'000;
 
 // Of any number. Products of a few such numbers stay finite.
 constexpr double kMagnitude = 1e30;

@@ -75,7 +75,7 @@ class Rollouts:
     inputs: dict[str, Floats]
     derived: dict[str, Floats]  # after mj_forward
     stepped: dict[str, Floats]  # after SUBSTEPS time steps
-    convex: NDArray[np.bool_]  # some contact on the way had no closed form
+    convex: NDArray[np.bool_]  # some contact on the way had no closed form, or noslip is on
 
 
 def roll_out(mj_model: Any, count: int, seed: int = 0, pushes: bool = False) -> Rollouts:
@@ -160,7 +160,7 @@ def _has_convex_contact(mj_model: Any, data: Any) -> bool:
         | (((first == sphere) | (first == capsule)) & ((second <= capsule) | (second == box)))
         | ((first == sphere) & (second == cylinder))
     )
-    return not closed_form.all()
+    return not closed_form.all() or mj_model.opt.noslip_iterations > 0
 
 
 def step_errors(sim: Simulator, rollouts: Rollouts) -> dict[str, Floats]:

@@ -88,7 +88,7 @@ def test_an_error_in_an_included_file_names_that_file(write):
         ("", '<extension><plugin plugin="p"/></extension>', "plugins"),
         ("", '<option integrator="implicit"/>', "integrator"),
         ("", '<option integrator="discrete"/>', "integrator"),
-        ("", '<option noslip_iterations="3"/>', "noslip"),
+        ("", '<option noslip_iterations="3"><flag primalnoslip="enable"/></option>', "noslip"),
         ("", '<option><flag sleep="enable"/></option>', "sleep"),
         ("", '<option><flag override="enable"/></option>', "override"),
         ("", '<tendon><spatial><geom geom="g" turns="1"/></spatial></tendon>', "spools"),

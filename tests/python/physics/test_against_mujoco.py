@@ -56,6 +56,33 @@ def test_cones_and_mixing_rules(write, name, option):
     assert_accurate(with_option(write, name, f"<option {option}/>"), 400, True)
 
 
+@pytest.mark.parametrize("cone", ["pyramidal", "elliptic"])
+@pytest.mark.parametrize("name", ["contacts", "crowd", "sensors", "planar", "tendons"])
+def test_the_noslip_solver(write, name, cone):
+    option = f'<option cone="{cone}" noslip_iterations="3" noslip_tolerance="0"/>'
+    path = with_option(write, name, option)
+    rollouts = roll_out(mujoco.MjModel.from_xml_path(str(path)), 400, pushes=True)
+    # MuJoCo's search for a force on an elliptic cone ends a little short.
+    for precision, bound in (("float64", 1e-8 if cone == "elliptic" else 1e-9), ("float32", 1e-4)):
+        sim = abreast.Simulator(abreast.Model.load(path), 400, precision)
+        for quantity, errors in step_errors(sim, rollouts).items():
+            assert np.percentile(errors, 99) <= bound, (precision, quantity)
+
+
+@pytest.mark.parametrize("cone", ["pyramidal", "elliptic"])
+def test_noslip_keeps_a_box_on_a_slope_from_creeping(write, cone):
+    def creep(iterations):
+        text = f"""<mujoco><option cone="{cone}" noslip_iterations="{iterations}" gravity="3 0 -9"/>
+            <worldbody><geom type="plane" size="1 1 1"/>
+            <body pos="0 0 0.1"><freejoint/><geom type="box" size="0.2 0.2 0.1"/></body>
+            </worldbody></mujoco>"""
+        sim = abreast.Simulator(abreast.Model.load(write("slope.xml", text)))
+        sim.step(500)
+        return abs(sim.qvel[0, 0])
+
+    assert creep(0) > 5e-4 and creep(10) < 1e-5
+
+
 FLAGS = """constraint equality frictionloss limit contact spring damper gravity clampctrl
     filterparent actuation refsafe sensor eulerdamp warmstart island midphase"""
 

@@ -71,6 +71,18 @@ def test_bits_depend_on_no_neighbour_thread_grouping_of_steps_or_reading(path, p
     assert_identical(state(crowd), state(few), slice(3))
 
 
+@pytest.mark.parametrize("cone", ["pyramidal", "elliptic"])
+@pytest.mark.parametrize("name", ["contacts", "crowd"])
+def test_bits_under_noslip_depend_on_no_neighbour(write, name, cone):
+    option = f'<option cone="{cone}" noslip_iterations="8"/></mujoco>'
+    path = write("noslip.xml", (FEATURES / f"{name}.xml").read_text().replace("</mujoco>", option))
+    crowd, alone = shaken(path, 45, "float32", 2), shaken(path, 1, "float32", 1)
+    crowd.qvel[1] = np.nan
+    for sim in (crowd, alone):
+        sim.step(200)
+    assert_identical(state(crowd), state(alone), slice(1))
+
+
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda sim: pickle.loads(pickle.dumps(sim))])
 def test_a_copy_continues_bit_for_bit(clone):
     sim = shaken(GO1, 4)

@@ -1,5 +1,6 @@
 // <compiler>, <option> and <flag>.
 #include "formats/mjcf/context.h"
+#include "model/limits.h"
 
 namespace abreast {
 namespace {
@@ -54,6 +55,18 @@ Integrator read_integrator(const Attributes& option) {
   return static_cast<Integrator>(choice);
 }
 
+void read_noslip(const Attributes& option, const Attributes& flags, Options& options) {
+  options.noslip_iterations = option.integer("noslip_iterations", 0);
+  options.noslip_tolerance = option.non_negative("noslip_tolerance", options.noslip_tolerance);
+  if (options.noslip_iterations < 0 || options.noslip_iterations > limits::kNoslipIterations) {
+    option.fail("noslip_iterations",
+                "must be from 0 to " + std::to_string(limits::kNoslipIterations));
+  }
+  if (options.noslip_iterations > 0 && flags.choice("primalnoslip", "disable enable", 0) == 1) {
+    flags.refuse("primalnoslip", "the primal form of noslip; without the flag, the usual one runs");
+  }
+}
+
 void note_solver_settings(const Attributes& option, std::vector<std::string>& notes) {
   option.choice("solver", "PGS CG Newton", 2);
   for (const char* name : {"solver", "iterations", "ls_iterations", "tolerance", "ls_tolerance"}) {
@@ -83,10 +96,10 @@ void read_options(const MjcfContext& context, const XmlElement& root, Descriptio
   options.friction_mix = static_cast<FrictionMix>(option.choice("fricmix", "max geometric min", 0));
   description.settings.softness_mix =
       static_cast<SoftnessMix>(option.choice("solmix", "average series", 0));
-  option.refuse_unless_zero("noslip_iterations", "the noslip solver");
   note_solver_settings(option, description.notes);
   const Attributes flags = context.merged(context.entries("option"));
   options.flags = read_flags(flags, description.notes);
+  read_noslip(option, flags, options);
   description.settings.midphase = flags.choice("midphase", "disable enable", 1) == 1;
 }
 

@@ -210,14 +210,11 @@ void write_jacobian(const Workspace& w, Contact& contact) {
 // The force of each of a contact point's rows, as the solver found it.
 inline void find_forces(const Workspace& w, const ContactPoint& contact_point, int dimension,
                         Real* force) {
-  for (Mask left = contact_point.pushing; any(left);) {
-    const Integer slot = contact_point.slot[__builtin_ctz(lane_bits(left))];
-    const Mask here = left & equal(contact_point.slot, splat(slot));
+  for_each_value(contact_point.slot, contact_point.pushing, [&](int slot, Mask here) {
     for (int i = 0; i < dimension; ++i) {
       force[i] = select(here, w.contacts[slot].trial.force[i], force[i]);
     }
-    left &= ~here;
-  }
+  });
 }
 
 inline void add_contacts(Workspace& w) {

@@ -110,13 +110,19 @@ inline Mask is_crowded(const Workspace& w) {
          (w.contact_rows_per_lane + w.coupled_per_lane > w.plan->few_rows);
 }
 
+inline void factorize_tree(Workspace& w, bool with_loads) {
+  if (w.plan->plane_normal < 0) return factorize(w, with_loads);
+  with_plane(*w.plan, [&](auto plane) { factorize_in_plane<decltype(plane)>(w, with_loads); });
+}
+
+inline void accelerate_tree(Workspace& w) {
+  if (w.plan->plane_normal < 0) return accelerate(w);
+  with_plane(*w.plan, [&](auto plane) { accelerate_in_plane<decltype(plane)>(w); });
+}
+
 // Without `constrained`, the links' loads and the contacts are left out.
 inline void solve_system(Workspace& w, bool constrained, Mask crowded) {
-  if (w.plan->plane_normal < 0) {
-    factorize(w, constrained);
-  } else {
-    with_plane(*w.plan, [&](auto plane) { factorize_in_plane<decltype(plane)>(w, constrained); });
-  }
+  factorize_tree(w, constrained);
   if (any(crowded)) couple_many(w, crowded);
   if (constrained && any(~crowded & (w.contact_rows_per_lane > 0))) {
     for_each_coupling_contact(w, ~crowded, [&](auto law, const Contact& contact) {
@@ -124,8 +130,7 @@ inline void solve_system(Workspace& w, bool constrained, Mask crowded) {
     });
   }
   if (w.update_count > 0 && any(~crowded)) couple_few(w, ~crowded);
-  if (w.plan->plane_normal < 0) return accelerate(w);
-  with_plane(*w.plan, [&](auto plane) { accelerate_in_plane<decltype(plane)>(w); });
+  accelerate_tree(w);
 }
 
 }  // namespace ABREAST_LANES

@@ -4,6 +4,7 @@
 #include "physics/kernel/collision.h"
 #include "physics/kernel/equalities.h"
 #include "physics/kernel/implicit.h"
+#include "physics/kernel/noslip.h"
 #include "physics/kernel/readouts.h"
 #include "physics/kernel/solver.h"
 
@@ -19,6 +20,7 @@ inline void constrain(Workspace& w) {
   add_limits(w);
   add_contacts(w);
   solve_constraints(w);
+  if (w.plan->noslip_iterations > 0) suppress_slip(w);
 }
 
 inline void evaluate(Workspace& w, const Readouts* readouts) {

@@ -45,14 +45,11 @@ inline void remember_without_gaps(Workspace& w, int index) {
   Int next{};
   for (int slot = 0; slot < w.group_size[index]; ++slot) {
     const Contact& contact = w.contacts[w.slots[group.first_slot + slot]];
-    for (Mask left = contact.present; any(left);) {
-      const Integer place = next[__builtin_ctz(lane_bits(left))];
-      const Mask here = left & equal(next, splat(place));
+    for_each_value(next, contact.present, [&](int place, Mask here) {
       if (place < group.remembered) {
         remember(group, contact, here, w.warm_start + group.warm_start + place * group.words);
       }
-      left &= ~here;
-    }
+    });
     next += select(contact.present, splat(1), Int{});
   }
 }

@@ -90,6 +90,19 @@ struct Contact {
   int dof_count;
   int* dofs;       // those that move one link against the other in some lane, in order
   Real* jacobian;  // a column for each of them
+
+  Int grip;  // its place among the noslip solver's
+};
+
+inline constexpr int kMostFrictionRows = 5;
+
+// The friction of one joint, tendon or contact, as noslip.h works on it. Unused rows are zero.
+struct Grip {
+  int size;
+  int first_dof, end_dof;  // outside these, the rows are zero
+  Real* rows;              // of nv
+  Real residual[kMostFrictionRows], force[kMostFrictionRows], bound[kMostFrictionRows];
+  Real mobility[15];  // J M^-1 J^T, its lower triangle by rows
 };
 
 // The sparse symmetric system of the coupled degrees of freedom, each of which has a place in it.
@@ -213,6 +226,12 @@ struct Workspace {
   Real* settled_qacc;
   Motion* settled_motions;
 
+  // The noslip solver.
+  Grip* grips;
+  int grip_count;
+  Real* grip_rows;
+  int grip_row_count;
+
   // Integration and readouts.
   Wide* start_qpos;
   Real* start_qvel;
@@ -323,7 +342,23 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(w.updates, updates * (nv + 1));
   arena.take(w.gram, updates * (updates + 1) / 2);
   arena.take(islands.matrix, coupled * (coupled + 1) / 2);
+  if (plan.noslip_iterations > 0) {
+    const std::size_t touching = least(plan.contact_keys, plan.max_contacts);
+    arena.take(w.grips, plan.frictions.size + touching);
+    arena.take(w.grip_rows, (plan.frictions.size + touching * plan.friction_rows) * nv);
+  }
   return arena.used();
+}
+
+// Calls action(value, mask) for each value that some of `lanes` hold, with the lanes that hold it.
+template <class Action>
+ABREAST_INLINE void for_each_value(Int values, Mask lanes, Action action) {
+  while (any(lanes)) {
+    const Integer value = values[__builtin_ctz(lane_bits(lanes))];
+    const Mask here = lanes & equal(values, splat(value));
+    action(static_cast<int>(value), here);
+    lanes &= ~here;
+  }
 }
 
 ABREAST_INLINE void fill(Real* values, int count, Real value) {

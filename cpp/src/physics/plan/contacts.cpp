@@ -141,6 +141,7 @@ void Planner::plan_groups() {
     // Lanes whose contacts join different clusters cannot share slots.
     const bool shared = !couples || links_[0].cluster_end == plan_.nv;
     group.capacity = std::min(group.capacity, plan_.max_contacts * (shared ? 1 : kMaxLanes));
+    plan_.friction_rows = std::max(plan_.friction_rows, group.dimension - 1);
     group.first_slot = plan_.contact_slots;
     plan_.contact_slots += group.capacity;
     if (couples) plan_.coupling_contact_rows += group.capacity * group.dimension;

@@ -284,6 +284,8 @@ struct Plan {
   int widest_contact = 0;  // the most degrees of freedom that a slot of contacts can couple
   // An environment with more coupling rows than these, in all or of contacts, is crowded.
   int few_rows = 0, few_contact_rows = 0;
+  int friction_rows = 0;  // the most that a contact has
+  int noslip_iterations = 0;
   int measure_size = 0;  // numbers that the measured sums take
   int muscles = 0;
   int warm_start_size = 0;     // words of warm start
@@ -304,7 +306,7 @@ struct Plan {
   bool plain_actuators = true;  // none has dynamics, a muscle's curves or a measured sum
   bool too_stiff = false;       // most pairs' contacts are beyond float32, however shallow
   bool shifted = false;         // body_pos or qpos0 differs between environments
-  Constant timestep, inverse_impratio;
+  Constant timestep, inverse_impratio, noslip_tolerance;
   Constant skin;  // pairs further apart than this are left alone until the geoms have moved
   Constant wind[3], magnetic[3];
 

@@ -30,6 +30,8 @@ Planner::Planner(const ModelData& model)
                    });
   plan_.timestep = options.timestep;
   plan_.inverse_impratio = 1 / options.impratio;
+  plan_.noslip_iterations = options.noslip_iterations;
+  plan_.noslip_tolerance = options.noslip_tolerance;
   assign(plan_.wind, options.wind);
   assign(plan_.magnetic, options.magnetic);
 
