@@ -51,7 +51,7 @@ def in_mujoco(envs, env=0):
 @pytest.mark.parametrize(
     "geom",
     [
-        solid("box", size="2 2 0.1", euler="0.1 0.2 0.3"),
+        solid("box", size="2 2 0.1", pos="0 0 0.2", euler="0.1 0.2 0.3"),
         solid("cylinder", size="2 0.15"),
         solid("cylinder", size="5 3", pos="0 0 -4.9", euler="1.5708 0 0"),
         solid("capsule", size="5 3", pos="0 0 -4.9", euler="0 1.5708 0"),
@@ -97,7 +97,7 @@ def test_a_robot_starts_along_a_slope(scene, ramp):
 
 def test_robots_start_clear_of_walls_posts_and_low_roofs(scene):
     obstacles = [
-        solid("box", size="0.05 2 1", pos="0.6 0 1"),
+        solid("box", size="0.005 2 1", pos="0.6 0 1", euler="0 0 0.1"),
         solid("cylinder", size="0.01 1", pos="-0.3 0.21 1"),
         solid("box", size="0.4 0.4 0.02", pos="-0.5 -0.9 0.36"),
     ]

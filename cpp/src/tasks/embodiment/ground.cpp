@@ -140,12 +140,18 @@ bool Ground::extends_to(double x, double y, double margin) const {
   });
 }
 
-std::vector<std::array<double, 2>> Ground::centres() const {
-  std::vector<std::array<double, 2>> points;
-  points.reserve(solids_.size());
-  for (const Solid& solid : solids_)
-    points.push_back({solid.pose.position[0], solid.pose.position[1]});
-  return points;
+Vector3 Ground::core_point(std::size_t solid, const Vector3& near) const {
+  const auto& [pose, geom, hull, bounds] = solids_[solid];
+  const bool is_round = geom->type == GeomType::kCapsule || geom->type == GeomType::kCylinder;
+  const bool has_box = geom->type == GeomType::kBox || geom->type == GeomType::kMesh;
+  const Vector3 half = has_box ? geom->size : Vector3{0, 0, is_round ? geom->size[1] : 0};
+  const double thickness = std::max(std::ranges::min(half), 1e-6);
+  Vector3 point = inverse(pose) * near;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double most = std::max(half[axis] - thickness, 0.0);
+    point[axis] = std::clamp(point[axis], -most, most);
+  }
+  return pose * point;
 }
 
 }  // namespace abreast::tasks

@@ -29,8 +29,10 @@ class Ground {
   bool is_endless() const { return !planes_.empty() || fields_.empty(); }
   // Whether a height field goes on for `margin` around a point.
   bool extends_to(double x, double y, double margin) const;
-  // The x and y of each shape but the planes and the height fields.
-  std::vector<std::array<double, 2>> centres() const;
+  // Solids are all shapes but the planes and the height fields.
+  std::size_t solid_count() const { return solids_.size(); }
+  // The point nearest to `near` on a solid's core: a wall's middle plane, or a post's axis.
+  Vector3 core_point(std::size_t solid, const Vector3& near) const;
 
  private:
   struct Field {

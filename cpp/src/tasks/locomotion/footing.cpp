@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "model/spatial.h"
+
 namespace abreast::tasks {
 namespace {
 
@@ -14,15 +16,42 @@ constexpr double kMostUneven = 0.6, kLeastHeadroom = 1.5;
 // Ground is a slope if it strays from a plane by less than this share of that plane's rise.
 constexpr double kMostStray = 0.3;
 
+// From the base's vertical to the farthest of the standing robot's shapes.
+double standing_radius(const Embodiment& robot) {
+  using spatial::operator*;
+  const ModelData& model = robot.model();
+  std::vector<double> qpos = model.qpos0;
+  std::ranges::copy(std::array{0, 0, 0, 1, 0, 0, 0}, qpos.begin() + robot.anatomy.base_qpos);
+  for (const auto& [name, position] : robot.settings.robot.pose)
+    qpos[scalar_joint(model, name).qpos_address] = position;
+  for (std::size_t i = 0; i < robot.joints(); ++i)
+    qpos[robot.anatomy.joint_qpos[i]] = robot.settings.control.joints[i].default_position;
+  double radius = 0;
+  for (std::size_t i = 0; i < model.geoms.size(); ++i) {
+    if (!robot.anatomy.robot_geoms[i]) continue;
+    const Geom& geom = model.geoms[i];
+    const Vector3 centre = spatial::pose_at(model, geom.body, qpos) * geom.pose.position;
+    radius = std::max(radius, std::hypot(centre[0], centre[1]) + geom.bounding_radius);
+  }
+  return radius;
+}
+
 }  // namespace
+
+FootingSearch::FootingSearch(const Embodiment& robot)
+    : ground_(robot.ground()),
+      height_(robot.settings.robot.height),
+      reach_(ground_.solid_count() == 0 ? height_ : std::max(height_, standing_radius(robot))),
+      over_(robot.model().qpos0[robot.anatomy.base_qpos + 2]) {}
 
 Footing FootingSearch::at(double x, double y) const {
   Footing footing{x, y, ground_.height(x, y, over_)};
   // A ramp may rise above the height at which the robot's file has it.
-  const double over = std::max(over_, footing.z + reach_);
+  const double over = std::max(over_, footing.z + height_);
   const auto floor_at = [&](double east, double north) {
     const Ground::Column column = ground_.column(x + east, y + north, over);
-    footing.is_fit &= column.has_floor() && column.ceiling - column.floor > kLeastHeadroom * reach_;
+    footing.is_fit &=
+        column.has_floor() && column.ceiling - column.floor > kLeastHeadroom * height_;
     return column.has_floor() ? column.floor : footing.z;
   };
 
@@ -55,14 +84,15 @@ Footing FootingSearch::at(double x, double y) const {
     footing.slope_x = footing.slope_y = 0;
     measure();
   }
-  // A thin post can stand between the samples.
-  for (const auto [post_x, post_y] : centres_) {
-    const double east = post_x - x, north = post_y - y;
+  // A thin wall or post can stand between the samples.
+  for (std::size_t solid = 0; solid < ground_.solid_count(); ++solid) {
+    const Vector3 core = ground_.core_point(solid, {x, y, footing.z + height_});
+    const double east = core[0] - x, north = core[1] - y;
     if (std::max(std::abs(east), std::abs(north)) <= reach_)
       include({east, north, floor_at(east, north)});
   }
   footing.z = high;
-  footing.is_fit &= high - low <= kMostUneven * reach_;
+  footing.is_fit &= high - low <= kMostUneven * height_;
   return footing;
 }
 

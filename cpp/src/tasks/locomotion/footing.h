@@ -1,7 +1,7 @@
 // Finds where a robot can be put down: on the ground, along its slope, and clear of all else.
 #pragma once
 
-#include "tasks/embodiment/ground.h"
+#include "tasks/embodiment/embodiment.h"
 
 namespace abreast::tasks {
 
@@ -14,9 +14,7 @@ struct Footing {
 
 class FootingSearch {
  public:
-  // The robot reaches `reach` to each side. Its ground is the one below the height `over`.
-  FootingSearch(const Ground& ground, double reach, double over)
-      : ground_(ground), centres_(ground.centres()), reach_(reach), over_(over) {}
+  explicit FootingSearch(const Embodiment& robot);
 
   // At the wanted point if that is fit, and else nearer to home or around it. If no place is fit,
   // the wanted one is taken as it is.
@@ -26,8 +24,9 @@ class FootingSearch {
   Footing at(double x, double y) const;
 
   const Ground& ground_;
-  std::vector<std::array<double, 2>> centres_;
-  double reach_, over_;
+  double height_;  // of the standing robot
+  double reach_;   // how far to each side the ground is looked at
+  double over_;    // The robot's ground is the one below this height.
 };
 
 }  // namespace abreast::tasks

@@ -18,7 +18,7 @@ Values find_footing(RoutineBuilder& routine, const Embodiment& robot, const Valu
   const Value x = home[0] + within(routine.view(), settings.start.position);
   const Value y = home[1] + within(routine.view(), settings.start.position);
   if (robot.ground().is_level()) return {x, y, robot.ground_height(x, y, 0), 0, 0};
-  const FootingSearch search(robot.ground(), settings.robot.height, own[2]);
+  const FootingSearch search(robot);
   return routine.call(
       "footing", {x, y, home[0], home[1]}, 5, [search](const double* given, double* results) {
         const Footing found = search.find({given[0], given[1]}, {given[2], given[3]});
