@@ -136,6 +136,7 @@ def _make_it_stand(task: CompleteTask, seed: int) -> tuple[float, float]:
 def _share_standing(task: CompleteTask, seed: int) -> float:
     """Of robots on level ground under zero actions, with all the randomisation."""
     config = {**task.values, "critic": {"base_height": {}}, "terrain": {}}
+    config["reward"] = {**config["reward"], "unwanted_contact": 1.0}
     envs = gym.make_vec("abreast/Locomotion-v0", _TRIAL_ROBOTS, config=config)
     envs.reset(seed=seed)
     fell = np.zeros(_TRIAL_ROBOTS, bool)
@@ -144,7 +145,7 @@ def _share_standing(task: CompleteTask, seed: int) -> float:
         fell |= terminated | truncated
     envs.close()
     tall = info["critic_obs"][:, 0] >= _SAGGED * task.values["robot"]["height"]
-    return float(np.mean(tall & ~fell))
+    return float(np.mean(tall & ~fell & (info["reward_unwanted_contact"] == 0)))
 
 
 def _describe(figures: dict[str, Any]) -> str:

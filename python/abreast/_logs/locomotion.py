@@ -7,8 +7,7 @@ from typing import Any
 
 from abreast._logs.labels import EFFORT_UNITS, Labels, TaskLabels
 
-_OWN_NAMES = {"command": ("forward", "left", "turn"), "gait_clock": ("sin", "cos")}
-_AXES = {3: "xyz", 4: "wxyz"}
+_AXES = {2: ("sin", "cos"), 3: "xyz", 4: "wxyz"}
 
 
 class LocomotionLabels(TaskLabels):
@@ -58,11 +57,11 @@ class LocomotionLabels(TaskLabels):
     def _names(self, term: str, width: int) -> list[str]:
         if term.startswith("joint_") or term == "last_action":
             return self._joints
-        if term.startswith("foot_") or term == "air_times":
+        if term.startswith("foot_") or term.endswith("_times"):
             return list(self._feet)
         if term == "height_scan" or width not in (2, 3, 4):
             return [str(index) for index in range(width)]
-        return list(_OWN_NAMES.get(term) or _AXES[width])
+        return ["forward", "left", "turn"] if term == "command" else list(_AXES[width])
 
     def _joint_units(self, term: str) -> list[str]:
         """The units by joint, which differ between hinges and slides."""

@@ -97,7 +97,9 @@ def test_g1_gives_a_biped_task(init):
 
 def test_the_file_says_all_that_was_worked_out_and_mujoco_loads_its_scene(init):
     path, _ = init(GO2)
-    written, inferred = (CompleteTask(TaskFile(c)) for c in (path, {"robot": {"file": GO2}}))
+    written, inferred = (
+        CompleteTask(TaskFile(c)) for c in (path, {"version": 2, "robot": {"file": GO2}})
+    )
     assert json.loads(native_settings(written)) == json.loads(native_settings(inferred))
     assert written.values["reward"]["gait_offsets"] == [0, 0.5, 0.5, 0]
     assert main(["run", str(path), "--num-envs", "2", "--steps", "2"]) == 0

@@ -60,6 +60,8 @@ def test_each_term_is_what_mujoco_gives_in_its_stated_frame(askew, start):
                 "command": envs.command[env],
                 "last_action": np.clip(action[env], -1, 1),
                 "gait_clock": [np.sin(angle), np.cos(angle)],
+                "step_clock": np.array([np.sin(angle), np.cos(angle)])
+                * (np.linalg.norm(envs.command[env]) > 0.1),
                 "base_velocity": base.T @ qvel[:3],
                 "base_height": qpos[2],
                 "height_scan": qpos[2],
@@ -102,10 +104,14 @@ def test_the_attitude_filter_finds_the_true_tilt_of_a_standing_robot(askew):
     actor = {"filtered_gravity": {}, "projected_gravity": {}}
     config = {"robot": askew, "actor": actor, "observation": {"filter_gain": 3.0}}
     envs = make(2, config | {"start": STILL})
-    first = np.ptp(envs.reset(seed=0)[0].reshape(2, 2, 3), axis=1).max()
+    envs.reset(seed=0)
+    # It falls onto its feet from a tilt that the filter does not know of.
+    qpos = envs.sim.qpos.copy()
+    qpos[:, 2:7] = 0.45, np.cos(0.15), np.sin(0.15), 0, 0
+    envs.set_state(qpos, np.zeros((2, 18)))
+    assert np.ptp(envs.observation_flat.reshape(2, 2, 3), axis=1).max() > 0.15
     for _ in range(300):
         envs.step(np.zeros((2, 12)))
-    assert first > 0.5
     assert_allclose(*envs.observation.values(), atol=0.03)
 
 

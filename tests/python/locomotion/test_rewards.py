@@ -10,6 +10,7 @@ from walker import ENDLESS, FEET, POSE, STILL, Replica, actions, make, rotation
 
 def test_each_reward_term_is_its_formula_on_mujocos_state():
     weights = {name: 0.5 + index for index, name in enumerate(WEIGHTS)}
+    del weights["foot_lift"], weights["stand_still"]  # in test_version_2.py
     config = {
         "reward": weights | {"soft_limit": 0.3, "gait_offsets": [0, 0.5, 0.25, 0.75]},
         "robot": {"height": 0.3},

@@ -48,7 +48,7 @@ def test_each_kind_has_the_size_of_its_level(level):
             sign * share * 0.3, abs=2e-3
         )
     assert (ground["gaps"] < -0.3).sum() * 0.05 == pytest.approx(3 * share * 0.15, abs=0.16)
-    assert 0.4 < np.ptp(ground["rough"]) / (share * 0.06) <= 1.05
+    assert 0.4 < np.ptp(ground["rough"][:-1]) / (share * 0.06) <= 1.05
     assert 0 < abs(ground["boxes"][:-1]).max() <= share * 0.06 + 1e-3
     assert abs(ground["flat"]).max() < 1e-5
 

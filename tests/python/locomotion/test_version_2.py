@@ -93,12 +93,18 @@ def test_wheels_roll_in_the_task_and_through_the_controller(write):
     envs.reset(seed=0)
     for _ in range(100):
         envs.step(bias[None])
-    top_speed = CompleteTask(TaskFile(config)).values["command"]["forward"][1]
-    assert envs.sim.qvel[0, 0] == pytest.approx(0.3 * 1.5 * top_speed, rel=0.05)
+    start = envs.sim.qpos[0, 0]
+    for _ in range(400):
+        envs.step(bias[None])
+    values = CompleteTask(TaskFile(config)).values
+    drive, drag = (values[key]["damping"]["hind_left_spin"] for key in ("action", "robot"))
+    top_speed = values["command"]["forward"][1] * drive / (drive + drag)
+    speed = (envs.sim.qpos[0, 0] - start) / 8
+    assert speed == pytest.approx(0.3 * 1.5 * top_speed, rel=0.02)
     assert not envs.observation["joint_positions"][0, 3::4].any()
     gait = abreast.evaluate(envs, policy, in_mujoco=True)["gait"]
     rows = {row["name"]: row["value"] for row in gait["rows"]}
-    assert rows["forward 0.2 m/s: error"] == pytest.approx(envs.sim.qvel[0, 0] - 0.2, abs=0.02)
+    assert rows["forward 0.2 m/s: error"] == pytest.approx(speed - 0.2, abs=0.02)
     assert "least foot lift" not in rows
 
 
@@ -145,10 +151,11 @@ def test_the_lift_and_standing_rewards_follow_their_formulas():
     for tick, step in enumerate(actions(2, 60), 1):
         info = envs.step(step)[4]
         truth, phase = envs.critic_layout.unflatten(info["critic_obs"]), tick * 0.04
+        scored = phase - 0.04  # A reward is for the clock that the action saw.
         heights, aloft = truth["foot_heights"][0], truth["air_times"] > 0
         stances = np.where(aloft[0] & (tick > 1), stances, heights)
         arc = np.sin(
-            np.pi * np.maximum((phase + np.array([0, 0.5, 0.5, 0]) + 1e-12) % 1 - 0.6, 0) / 0.4
+            np.pi * np.maximum((scored + np.array([0, 0.5, 0.5, 0]) + 1e-12) % 1 - 0.6, 0) / 0.4
         )
         lifts.append(np.clip(arc - (heights - stances) / 0.07, 0, arc).mean())
         np.testing.assert_allclose(info["reward_foot_lift"], [lifts[-1], 0], atol=1e-9)
@@ -200,7 +207,7 @@ def test_init_writes_rough_terrain_for_an_actor_that_a_robot_can_run(tmp_path, c
     assert "version = 2" in task.read_text() and "Chosen: " in task.read_text()
     envs = gym.make_vec("abreast/Locomotion-v0", 32, config=task)
     envs.reset(seed=0)
-    assert np.ptp(envs.sim.qpos[:, 2]) > 0.5 and "height_scan" in envs.critic_layout.space
+    assert np.ptp(envs.sim.qpos[:, 2]) > 0.5 and "height_scan" in envs.critic_layout.space.spaces
     policy = abreast.train(envs, steps=1000, progress=False)
     assert policy._training["symmetry"]
     assert set(abreast.Controller(policy, envs.sim.model.actuator_names).needs) == {

@@ -83,14 +83,25 @@ def test_a_task_that_tells_left_from_right_has_no_mirror(keywords, cause):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [('pos="0.2 0.06 0"', 'pos="0.1 0.06 0"'), ('_knee" class="knee"', '_knee"')]
+    ("old", "new", "symmetric"),
+    [
+        ('pos="0.2 0.06 0"', 'pos="0.1 0.06 0"', False),
+        ('_knee" class="knee"', '_knee" class="knee" range="-1.6 -1"', False),
+        (
+            '_knee" class="knee"',
+            '_knee" class="knee" range="-3 1"',
+            True,
+        ),  # which no action reaches
+    ],
 )
-def test_a_lopsided_robot_has_none(old, new, tmp_path):
+def test_a_lopsided_robot_has_none(old, new, symmetric, tmp_path):
     file = next(iter(abreast.__path__)) + "/_locomotion/quadruped.xml"
     with open(file) as text:
         (tmp_path / "robot.xml").write_text(text.read().replace(old, new, 1))
-    with pytest.raises(AsymmetryError):
-        RobotSymmetry(abreast.Model.load(tmp_path / "robot.xml"))
+    envs = gym.make_vec(
+        "abreast/Locomotion-v0", 8, config={"robot": {"file": tmp_path / "robot.xml"}}
+    )
+    assert abreast.train(envs, steps=1, progress=False)._training["symmetry"] == symmetric
 
 
 @pytest.mark.parametrize("recurrent", [0, 7])

@@ -66,7 +66,7 @@ def test_the_critic_of_a_task_file_sees_its_own_group_and_curves_are_written(tra
     assert figures["policy"] == "dog.safetensors" and figures["velocity_error"] > 0
     moments = Checkpoint.read(Path("dog.safetensors.checkpoint")).facts["moments"]
     actor, critic = (abreast.RunningMoments.from_json(moments[k]) for k in ("actor", "critic"))
-    assert (actor.size, critic.size, critic.count) == (45, 53, 576)
+    assert (actor.size, critic.size, critic.count) == (47, 59, 576)
     curve = EventAccumulator("curves").Reload().Scalars("info/velocity_error")
     assert [point.step for point in curve] == [192, 384, 576]
 

@@ -178,18 +178,18 @@ class CompleteTracking:
 
     def scene(self) -> _core.Model:
         """The robot on its ground, with the task's joints, collisions and time step."""
-        robot, amendment = self.robot, ElementTree.Element("amendment")
+        robot, model_edit = self.robot, ElementTree.Element("amendment")
         for name in (joint.name for joint in self.joints):
             edit = ElementTree.SubElement(
-                amendment, "edit", {"tag": "joint"}, key="name", value=name
+                model_edit, "edit", {"tag": "joint"}, key="name", value=name
             )
             keys = {key: repr(self.values["robot"][key][name]) for key in ("armature", "damping")}
             ElementTree.SubElement(edit, "joint", keys)
         if not (self.values["robot"]["self_collision"] or robot.from_urdf):
-            contact = ElementTree.SubElement(amendment, "contact")
+            contact = ElementTree.SubElement(model_edit, "contact")
             names = {robot.names["bodies"][body] for body in robot.geom_bodies[robot.geoms]}
             for first, second in itertools.combinations(sorted(names - {""}), 2):
                 ElementTree.SubElement(contact, "exclude", body1=first, body2=second)
         timestep = repr(self.values["physics"]["timestep"])
-        ElementTree.SubElement(amendment, "option", timestep=timestep)
-        return robot.model._amended(ElementTree.tostring(amendment, "unicode"))
+        ElementTree.SubElement(model_edit, "option", timestep=timestep)
+        return robot.model._edited(ElementTree.tostring(model_edit, "unicode"))
