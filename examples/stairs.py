@@ -28,6 +28,7 @@ def flat_scene(task: Path) -> tuple[str, Any, str]:
     """The task's robot on level ground as MJCF, its standing qpos, and the name of its IMU."""
     config = tomllib.loads(task.read_text(encoding="utf-8-sig"))
     robot = config["robot"]
+    robot["simple_shapes"] = False
     robot["file"] = task.parent / robot["file"]
     robot["package_dirs"] = {k: task.parent / v for k, v in robot.get("package_dirs", {}).items()}
     config |= {"terrain": {}, "start": {"position": 0, "yaw": 0, "tilt": 0}}

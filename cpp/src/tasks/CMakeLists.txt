@@ -8,7 +8,7 @@ abreast_add_module(tasks
     gymnasium/runners.cpp seals/classic.cpp seals/robots.cpp
   SET_UP
     embodiment/actuator_drive.cpp embodiment/anatomy.cpp embodiment/embodiment.cpp
-    embodiment/reward_terms.cpp embodiment/sensors.cpp embodiment/truth.cpp
+    embodiment/footsteps.cpp embodiment/reward_terms.cpp embodiment/sensors.cpp embodiment/truth.cpp
     own_task.cpp programs/declarations.cpp programs/own_terms.cpp programs/recipe.cpp
     locomotion/callbacks.cpp locomotion/curriculum.cpp locomotion/locomotion.cpp
     locomotion/randomisation.cpp locomotion/scene.cpp locomotion/settings.cpp locomotion/start.cpp

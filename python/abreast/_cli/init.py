@@ -136,6 +136,7 @@ def _make_it_stand(task: CompleteTask, seed: int) -> tuple[float, float]:
 def _share_standing(task: CompleteTask, seed: int) -> float:
     """Of robots on level ground under zero actions, with all the randomisation."""
     config = {**task.values, "critic": {"base_height": {}}, "terrain": {}}
+    config["robot"] = {**config["robot"], "simple_shapes": False}
     config["reward"] = {**config["reward"], "unwanted_contact": 1.0}
     envs = gym.make_vec("abreast/Locomotion-v0", _TRIAL_ROBOTS, config=config)
     envs.reset(seed=seed)

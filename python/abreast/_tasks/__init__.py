@@ -1,5 +1,7 @@
 """Gymnasium environments over the native tasks. Importing this registers them."""
 
+import warnings
+
 import gymnasium as gym
 
 from abreast import _core
@@ -29,6 +31,9 @@ for _name in ("Locomotion-v0", "Quadruped-v0", "Quadruped-v1"):
         max_episode_steps=1000,
         kwargs={"task": _name},
     )
+
+# Gymnasium takes any id that has a later version for one that is going away.
+warnings.filterwarnings("ignore", ".*abreast/Quadruped-v0 is out of date", DeprecationWarning)
 
 gym.register(
     "abreast/Task-v0",

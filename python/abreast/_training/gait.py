@@ -47,9 +47,10 @@ class Trace(NamedTuple):
 
 
 def gait_table(source: Source, file: TaskFile, policy: Policy, in_mujoco: bool) -> dict[str, Any]:
-    """Runs each command on level ground, without noise or pushes."""
+    """Runs each command on level ground, with the robot's true shapes, and no noise or pushes."""
     config = {
         **file.given,
+        "robot": {**file.given["robot"], "simple_shapes": False},
         "terrain": {},
         "start": _CALM_START,
         "termination": {**_NO_ENDS, "joint_speed": UNLIMITED},

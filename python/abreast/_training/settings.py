@@ -119,6 +119,7 @@ _LEGGED = Settings(
     num_envs=256, horizon=16, minibatches=4, actor=(128, 64), critic=(128, 64), activation="silu",
     discount=0.97, gae_lambda=0.9, target_kl=0.04, learning_rate=3e-3, entropy=0.003, min_std=0.25,
 )  # fmt: skip
+_GAIT = dataclasses.replace(_LEGGED, horizon=24, discount=0.985, initial_std=0.35, min_std=0.15)
 # Left to itself the noise soon shrinks, and these robots then keep the first gait that they find.
 _UPRIGHT = Settings(
     num_envs=128, horizon=64, epochs=3, activation="silu", target_kl=0.03, learning_rate=2e-3,
@@ -133,10 +134,9 @@ _PRESETS = {
         num_envs=256, actor=(128, 64), critic=(128, 64), activation="silu", gae_lambda=0.8,
         target_kl=0.04, learning_rate=2e-3, initial_std=0.25, min_std=0.2, symmetry=False,
     ),
-    # Locomotion of version 2
-    "Gait": dataclasses.replace(
-        _LEGGED, horizon=24, discount=0.985, initial_std=0.35, min_std=0.15,
-    ),
+    # These two are for locomotion of version 2.
+    "Biped": dataclasses.replace(_GAIT, epochs=3, clip=0.3, target_kl=0.06),
+    "Gait": _GAIT,
     "HalfCheetah": Settings(
         num_envs=256, epochs=3, actor=(128, 64), critic=(128, 64), activation="silu", discount=0.98,
         gae_lambda=0.9, clip=0.3, target_kl=0.05, learning_rate=3e-3, initial_std=0.4, min_std=0.4,

@@ -17,6 +17,7 @@ from typing import Any
 from abreast._base import arguments
 from abreast._base.paths import user_path
 from abreast._policies import Policy, meaning
+from abreast._tasks.locomotion.completion import CompleteTask
 from abreast._training import starting
 from abreast._training.checkpoint import reading
 from abreast._training.curves import Curves
@@ -138,7 +139,9 @@ class Job:
 
     def _kind_of_task(self) -> str:
         file = self.source.task_file()
-        return "Gait" if file is not None and file.version >= 2 else self.source.name
+        if file is None or file.version < 2:
+            return self.source.name
+        return "Biped" if len(CompleteTask(file).values["robot"]["feet"]) <= 2 else "Gait"
 
     def _budget(self) -> Budget:
         minutes = self.minutes

@@ -10,9 +10,9 @@ from walker import ENDLESS, FEET, POSE, STILL, Replica, actions, make, rotation
 
 def test_each_reward_term_is_its_formula_on_mujocos_state():
     weights = {name: 0.5 + index for index, name in enumerate(WEIGHTS)}
-    del weights["foot_lift"], weights["stand_still"]  # in test_version_2.py
+    del weights["foot_lift"], weights["stand_still"], weights["foot_placement"]  # in test_version_2
     config = {
-        "reward": weights | {"soft_limit": 0.3, "gait_offsets": [0, 0.5, 0.25, 0.75]},
+        "reward": weights | {"soft_limit": 0.3, "gait_offsets": [0.01, 0.51, 0.25, 0.75]},
         "robot": {"height": 0.3},
         "command": {"standing": 0.3},
         "start": {"tilt": 1.0, "drop": 0.1},
@@ -36,7 +36,7 @@ def test_each_reward_term_is_its_formula_on_mujocos_state():
             velocity, feet = base.T @ qvel[:3], replica.foot_velocities()
             touching = replica.foot_forces() > 1
             landing, moving = touching & (air[env] > 0), np.linalg.norm(command) > 0.1
-            stance = ((0.04 * tick + np.array([0, 0.5, 0.25, 0.75]) + 1e-9) % 1 < 0.5) | ~moving
+            stance = ((0.04 * tick + np.array([0.01, 0.51, 0.25, 0.75])) % 1 < 0.5) | ~moving
             fallen = base[2, 2] < np.cos(1) and tick >= 5
             beyond = abs(qpos[7:] - (low + high) / 2) - 0.3 * (high - low) / 2
             expected = {
@@ -58,6 +58,9 @@ def test_each_reward_term_is_its_formula_on_mujocos_state():
                 "unwanted_contact": sum(n not in FEET and f > 1 for n, f, _ in replica.contacts()),
                 "survival": not fallen,
                 "termination": fallen,
+                "swing_load": min(replica.foot_forces()[~stance].sum() / (12 * 9.81), 1),
+                "command_error": np.linalg.norm(command[:2] - velocity[:2])
+                + 0.5 * abs(command[2] - qvel[5]),
             }
             for name, weight in weights.items():
                 value = info[f"reward_{name}"][env]

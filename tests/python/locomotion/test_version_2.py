@@ -15,7 +15,7 @@ from abreast._tasks.locomotion.completion import CompleteTask
 from abreast._tasks.locomotion.task_file import TaskFile
 from abreast._tasks.resolving import resolve_task
 from robot_files import SCENES
-from walker import ENDLESS, QUADRUPED, STILL, actions, make
+from walker import ENDLESS, QUADRUPED, STILL, actions, make, rotation
 
 SAMPLES = Path(__file__).with_name("samples")
 WHEEL = r"""<body name="\1_wheel" pos="0 0 -0.2"><joint name="\1_spin" armature="0.002"/>
@@ -164,6 +164,40 @@ def test_the_lift_and_standing_rewards_follow_their_formulas():
         clock = [np.sin(2 * np.pi * phase), np.cos(2 * np.pi * phase)]
         np.testing.assert_allclose(truth["step_clock"], [clock, [0, 0]], atol=1e-9)
     assert max(lifts) > 0.2
+
+
+def test_the_footstep_is_that_of_an_inverted_pendulum_at_the_commanded_velocity():
+    """A point mass that steps there each time ends with the commanded velocity."""
+    reward = {"foot_placement": 1, "gait_offsets": [0.9, 0, 0, 0], "stance_share": 0.5}
+    config = {"reward": reward, "observation": {"gait_frequency": 2}, "robot": {"height": 0.3}}
+    envs = make(1, config | {"start": STILL | {"yaw": 3}, "termination": ENDLESS})
+    envs.reset(seed=0)
+    envs.set_command([0.5, 0.2, 0])
+    heading = rotation(envs.sim.qpos[0, 3:7])[:2, :2]
+    home = (
+        envs.sim.geom_xpos[0, envs.sim.model.geom("front_left_foot").id] - envs.sim.qpos[0, :3]
+    )[:2]
+    home = home @ heading
+    rate, step, velocity = (9.81 / 0.3) ** 0.5, 0.25, np.array([0.5, 0.2])
+    growth = np.exp(rate * step)
+
+    def footstep(speed, command):
+        return speed / rate - command * step / (growth - 1)
+
+    speed = 0.0
+    for _ in range(20):
+        start = -footstep(speed, 0.5)
+        way = start * (np.cosh(rate * step) - 1) + speed / rate * np.sinh(rate * step)
+        speed = start * rate * np.sinh(rate * step) + speed * np.cosh(rate * step)
+    assert way / step == pytest.approx(0.5)
+
+    # With its joints as they stand, the robot flies at a steady speed.
+    qpos, qvel = envs.sim.qpos.copy(), np.zeros((1, 18))
+    qpos[0, 2], qvel[0, :2] = 5, heading @ [0.3, -0.1]
+    envs.set_state(qpos, qvel)
+    value = envs.step(np.zeros((1, 12)))[4]["reward_foot_placement"][0]
+    target = home * [1, 2 / (growth + 1)] + footstep(np.array([0.3, -0.1]), velocity)
+    assert value == pytest.approx(0.8**3 * np.linalg.norm(target - home) / 0.3, rel=0.03)
 
 
 def test_set_state_with_a_mask_leaves_the_others_alone():

@@ -1,5 +1,6 @@
 #include "tasks/embodiment/embodiment.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "model/spatial.h"
@@ -45,6 +46,17 @@ Embodiment::Embodiment(Model given_scene, LocomotionSettings given, control::Dri
       drive(std::move(given_drive)),
       height_(std::make_shared<const Program::Function::element_type>(
           [this](double x, double y, double z) { return ground_->height(x, y, z); })) {}
+
+std::vector<double> Embodiment::standing_qpos() const {
+  require(anatomy.base_qpos >= 0, "this term needs a robot whose base has a free joint");
+  std::vector<double> qpos = model().qpos0;
+  std::ranges::copy(std::array{0, 0, 0, 1, 0, 0, 0}, qpos.begin() + anatomy.base_qpos);
+  for (const auto& [name, position] : settings.robot.pose)
+    qpos[scalar_joint(model(), name).qpos_address] = position;
+  for (std::size_t i = 0; i < joints(); ++i)
+    qpos[anatomy.joint_qpos[i]] = settings.control.joints[i].default_position;
+  return qpos;
+}
 
 const Ground& Embodiment::ground() const {
   if (!ground_) ground_.emplace(model());

@@ -18,6 +18,8 @@ class Embodiment {
   const ModelData& model() const { return scene.data(); }
   std::size_t joints() const { return anatomy.joint_dofs.size(); }
   std::size_t feet() const { return anatomy.feet.size(); }
+  // The standing pose, with a floating base level at the origin.
+  std::vector<double> standing_qpos() const;
   // Throws std::invalid_argument if the scene has none.
   const Ground& ground() const;
   // Of the ground below a point.

@@ -9,6 +9,8 @@
 #include "control/geometry.h"
 #include "control/observation_terms.h"
 #include "model/source.h"
+#include "model/spatial.h"
+#include "tasks/embodiment/footsteps.h"
 
 namespace abreast::tasks {
 namespace {
@@ -55,6 +57,11 @@ struct Scored {
             "a reward by the gait clock needs an offset for each foot");
     return control::fraction(view["actor.phase"][0] + offsets[foot]);
   }
+  // How far a foot's swing has come by the clock, from 0 up to 1. It is 0 in the stance.
+  Value swing(std::size_t foot) const {
+    const double stance = value_of(kStanceShare, robot.settings.rewards);
+    return math::maximum(phase(foot) - stance, 0) / (1 - stance);
+  }
   // How much higher over the ground each foot is than at its last contact.
   Values lifts() const {
     const Values heights = view["truth.foot_heights"];
@@ -64,6 +71,13 @@ struct Scored {
     });
     view.set("stance_heights", stances);
     return tabulate(robot.feet(), [&](std::size_t i) { return heights[i] - stances[i]; });
+  }
+  // In N, before any randomisation.
+  double weight() const {
+    double mass = 0;
+    for (const Body& body : robot.model().bodies)
+      mass += body.root == robot.anatomy.root ? body.mass : 0;
+    return mass * spatial::norm(robot.model().options.gravity);
   }
   template <class Each>
   Value over_joints(Each each) const {
@@ -248,11 +262,9 @@ constexpr Kind kKinds[] = {
      "if asked to move, the mean over feet of how far each swings below an arc of `lift_height`, "
      "as a share of that",
      [](const Scored& s) {
-       const double stance = value_of(kStanceShare, s.robot.settings.rewards);
        const Values lifts = s.lifts();
        return s.asked_to_move() * s.over_feet([&](int i) {
-         const Value swing = math::maximum(s.phase(i) - stance, 0) / (1 - stance);
-         const Value arc = math::sin(std::numbers::pi * swing);
+         const Value arc = math::sin(std::numbers::pi * s.swing(i));
          return math::clip(arc - lifts[i] / s.setting, 0, arc);
        }) / static_cast<double>(s.robot.feet());
      },
@@ -266,6 +278,34 @@ constexpr Kind kKinds[] = {
        const Value aloft = s.over_feet([&](int i) { return !s.touches(i); });
        return !s.asked_to_move() * (aloft / static_cast<double>(s.robot.feet()) +
                                     control::length<Value>({v[0], v[1], 0}));
+     }},
+    {"swing_load",
+     {0},
+     "1",
+     "if asked to move, the share of the robot's weight on feet that should swing, up to 1",
+     [](const Scored& s) {
+       const Values forces = s["foot_forces"];
+       const Value load = s.over_feet([&](int i) { return (s.swing(i) > 0) * forces[i]; });
+       return s.asked_to_move() * minimum(load / s.weight(), 1);
+     }},
+    {"foot_placement",
+     {0},
+     "1",
+     "if asked to move, the sum over feet of the distance from a balancing footstep, in standing "
+     "heights, times the cube of how far their swing has come",
+     [](const Scored& s) {
+       const Values errors = footstep_errors(s.view, s.robot);
+       return s.asked_to_move() *
+              s.over_feet([&](int i) { return s.swing(i) * square(s.swing(i)) * errors[i]; });
+     }},
+    {"command_error",
+     {0},
+     "m/s",
+     "the length of (c0 - vx, c1 - vy), plus |c2 - wz| times 0.5 m",
+     [](const Scored& s) {
+       const Values c = s.command(), v = s["base_velocity"];
+       return control::length<Value>({c[0] - v[0], c[1] - v[1], 0}) +
+              0.5 * abs(c[2] - s["base_angular_velocity"][2]);
      }},
 };
 

@@ -20,12 +20,7 @@ constexpr double kMostStray = 0.3;
 double standing_radius(const Embodiment& robot) {
   using spatial::operator*;
   const ModelData& model = robot.model();
-  std::vector<double> qpos = model.qpos0;
-  std::ranges::copy(std::array{0, 0, 0, 1, 0, 0, 0}, qpos.begin() + robot.anatomy.base_qpos);
-  for (const auto& [name, position] : robot.settings.robot.pose)
-    qpos[scalar_joint(model, name).qpos_address] = position;
-  for (std::size_t i = 0; i < robot.joints(); ++i)
-    qpos[robot.anatomy.joint_qpos[i]] = robot.settings.control.joints[i].default_position;
+  const std::vector<double> qpos = robot.standing_qpos();
   double radius = 0;
   for (std::size_t i = 0; i < model.geoms.size(); ++i) {
     if (!robot.anatomy.robot_geoms[i]) continue;

@@ -13,6 +13,7 @@ from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, nearest, r
 from abreast._tasks.locomotion.loops import Loops
 from abreast._tasks.locomotion.motors import real_motor
 from abreast._tasks.locomotion.robot import Joint, Robot
+from abreast._tasks.locomotion.simple_shapes import with_simple_shapes
 from abreast._tasks.locomotion.sizing import Sizing
 from abreast._tasks.locomotion.task_file import TaskFile
 
@@ -57,6 +58,7 @@ class CompleteTask:
             self._choose_motors()
             self._choose_physics()
             self._choose_the_rest()
+            self._simplify_shapes()
             self._check_terrain()
             self._warn(file.given.get("randomisation", {}))
         except MistakeError as mistake:
@@ -309,6 +311,15 @@ class CompleteTask:
             raise MistakeError("it is above the control frequency", "observation", "gait_frequency")
         if not self.values["actor"]:
             raise MistakeError("it needs at least one term", "actor")
+
+    def _simplify_shapes(self) -> None:
+        if not self.values["robot"]["simple_shapes"]:
+            return
+        if not self.robot.from_urdf:
+            raise MistakeError(
+                "this is for URDF; edit an MJCF file's geoms", "robot", "simple_shapes"
+            )
+        self.robot.model = with_simple_shapes(self.robot)
 
     def _check_terrain(self) -> None:
         terrain, height = self.values["terrain"], self.values["robot"]["height"]

@@ -198,11 +198,19 @@ class Robot:
             for geom, height, up in zip(self.geoms, heights, ups, strict=True)
         }
 
+    def meshes(self) -> dict[int, tuple[Array, Array]]:
+        """Each colliding mesh geom's position and quaternion in its body, and its vertices."""
+        kinds, poses = self._indices("geoms.type"), self._table("geoms.pose")
+        return {g: (poses[g], self._vertices(g)) for g in self.geoms if kinds[g] == _MESH}
+
+    def _vertices(self, geom: int) -> Array:
+        mesh = int(self._fields["geoms.shape"][geom][0])
+        return np.reshape(self._fields["meshes.vertices"][mesh], (-1, 3))
+
     def _reach(self, geom: int, direction: Array) -> Any:
         kind, size = self._fields["geoms.type"][geom][0], np.array(self._fields["geoms.size"][geom])
         if kind == _MESH:
-            vertices = self._fields["meshes.vertices"][int(self._fields["geoms.shape"][geom][0])]
-            return (np.reshape(vertices, (-1, 3)) @ direction).max()
+            return (self._vertices(geom) @ direction).max()
         if kind == _BOX:
             return size @ abs(direction)
         if kind == _ELLIPSOID:

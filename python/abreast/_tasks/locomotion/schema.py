@@ -90,6 +90,7 @@ SECTIONS: dict[str, dict[str, Key]] = {
         "file": Key(checks.text, None, "a relative path starts at this file's folder"),
         "package_dirs": Key(checks.by_name(checks.text), {}, ""),
         "self_collision": Key(checks.switch, False, ""),
+        "simple_shapes": Key(checks.switch, False, ""),
         "joints": Key(_SOME_NAMES, None, "in the order of actions"),
         "feet": Key(_SOME_NAMES, None, "bodies or geoms"),
         "imu": Key(checks.text, "", ""),

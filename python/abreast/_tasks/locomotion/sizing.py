@@ -21,7 +21,7 @@ MOST_PASSIVE_DAMPING = 0.05  # N m s/rad: about what a backdrivable joint has
 _TIMESTEP = 0.004  # s
 _DAMPING_TIME = 0.025  # s: damping over stiffness
 _TOO_STIFF = 3.0  # A file's servo this much stiffer than needed is meant to hold poses.
-_TOO_SOFT = 0.5  # With less than this share, a leg sags.
+_TOO_SOFT = 0.5, 0.9  # With less than this share, a leg sags; and a biped's hip or waist.
 _USUAL_HEIGHT = 0.3  # m: the ground's features shrink for a robot that stands lower
 
 _ACTOR: dict[str, Any] = {**schema.GROUPS["actor"], "step_clock": {}}
@@ -40,6 +40,28 @@ _REWARDS = {
     "foot_lift": -3.0,
     "stand_still": -2.0,
     "unwanted_contact": -0.5,
+    "command_error": -2.0,
+    "survival": 2.0,
+}
+# Shuffling is so much safer than a first step that stepping must pay well. Where to put the foot
+# would be learnt only slowly from falls.
+_BIPED_REWARDS = {
+    "gait": 2.5,
+    "foot_lift": -7.0,
+    "swing_load": -3.0,
+    "foot_placement": -15.0,
+    "turn_tracking": 2.0,
+    "tracking_width": 0.45,
+    "command_error": -3.0,
+    "survival": 5.5,
+}
+_STEPPING = ("gait", "foot_lift", "foot_slip", "swing_load", "foot_placement")
+_TERRAIN_REWARDS = {
+    "orientation": -1.0,
+    "height": -4.0,
+    "vertical_velocity": -0.5,
+    "foot_lift": -5.0,
+    "survival": 3.0,
 }
 
 
@@ -73,11 +95,11 @@ class Sizing:
 
     def _choose_commands(self) -> None:
         # Robots of any size move alike at the same Froude number, speed^2 / (gravity height).
-        froude = 0.17 if self._is_biped else 0.42
+        froude, back, across = (0.17, 0.4, 0.36) if self._is_biped else (0.42, 0.6, 0.45)
         speed = math.sqrt(froude * self._robot.gravity * self._height)
         why = f"a Froude number of {froude} at this height"
-        self._choose("command", "forward", [rounded(-0.6 * speed), rounded(speed)], why)
-        aside = 0.0 if self._wheels else rounded(0.45 * speed)
+        self._choose("command", "forward", [rounded(-back * speed), rounded(speed)], why)
+        aside = 0.0 if self._wheels else rounded(across * speed)
         why = "wheels do not roll sideways" if self._wheels else ""
         self._choose("command", "sideways", [-aside + 0.0, aside], why)
         self._choose("command", "turning", [-1.1, 1.1])
@@ -92,6 +114,7 @@ class Sizing:
             1.0 if flat else 0.75 * stance.firmness(self._robot, task.legs, pose, self._height)
         )
         ankles = {joint for leg in task.legs if flat for joint in leg.joints[-2:]}
+        spine = stance.spine_joints(self._robot, task.joints) if self._is_biped else set()
         swinging = stance.swinging_joints(self._robot, task.legs, pose)
         top_speed = max(map(abs, task.values["command"]["forward"])) or 1.0
         rolling = {
@@ -102,13 +125,13 @@ class Sizing:
         def needed(joint: Joint) -> float:
             lever = self._height if joint.slides else 1
             by_load = firmness * load / lever * (0.4 if joint in ankles else 1)
-            by_motor = efforts[joint.name] * (4 if joint in in_legs else 1.5)
+            by_motor = efforts[joint.name] * (4 if joint in in_legs or joint in spine else 1.5)
             return rounded(min(by_load, by_motor) / lever)
 
         def stiffness(joint: Joint) -> float:
             if joint in rolling:
                 return 0.0
-            least = _TOO_SOFT if joint in in_legs else 1e-9
+            least = _TOO_SOFT[self._is_biped] if joint in in_legs or joint in spine else 1e-9
             is_fit = least <= joint.stiffness / needed(joint) <= _TOO_STIFF
             return joint.stiffness if is_fit else needed(joint)
 
@@ -170,37 +193,37 @@ class Sizing:
         terrain, size = self._task.values["terrain"], min(1, self._height / _USUAL_HEIGHT)
         step = rounded(min(0.45 * self._height, 0.18))
         self._choose("terrain", "step_height", step, "0.45 of the robot's height, up to 0.18")
+        if self._robot.from_urdf and self._robot.meshes():
+            self._choose("robot", "simple_shapes", True, "several times faster on this ground")
         self._choose("terrain", "step_depth", rounded(0.3 * size))
         self._choose("terrain", "roughness", rounded(step / 2))
         self._choose("terrain", "gap", rounded(self._height / 2))
-        self._choose("terrain", "tile", rounded(max(6.4 * size, 10 * self._height)))
-        cells = min(128, 1023 // max(terrain["levels"], len(terrain["kinds"])))
+        self._choose("terrain", "tile", rounded(max(4.4 * size, 10 * self._height)))
+        # A riser is one cell deep, and a foot would learn to slide up a gentle one.
+        cells = min(146, 1023 // max(terrain["levels"], len(terrain["kinds"])))
         self._choose("terrain", "spacing", terrain["tile"] / cells)
         self._choose("start", "position", rounded(max(terrain["tile"] / 8 - self._height, 0) / 2))
 
     def _choose_gait(self) -> None:
-        # A leg swings as a pendulum does.
-        pace = 0.38 * math.sqrt(self._robot.gravity / self._height)
-        frequency = float(np.clip(pace, *((1.0, 1.9) if self._is_biped else (1.6, 2.8))))
+        # A leg swings as a pendulum does. A biped's quicker steps leave it less time to topple.
+        pace = (0.485 if self._is_biped else 0.38) * math.sqrt(self._robot.gravity / self._height)
+        frequency = float(np.clip(pace, *((1.0, 1.8) if self._is_biped else (1.6, 2.8))))
         frequency = min(rounded(frequency), 0.5 / self._task.values["action"]["period"])
         self._choose(
             "observation", "gait_frequency", frequency, "as a pendulum of the robot's height"
         )
-        rewards = dict(_REWARDS, action_rate=rounded(-0.24 / max(len(self._task.joints), 12)))
-        lift = min(0.28 * self._height, 0.1)
+        rewards = dict(_REWARDS, action_rate=-0.015 if self._is_biped else -0.02)
+        lift = min(0.28 * self._height, 0.08)
         if self._on_terrain:
-            rewards |= {"orientation": -1.0, "height": -4.0, "vertical_velocity": -0.5}
+            rewards |= _TERRAIN_REWARDS
             lift = max(lift, self._task.values["terrain"]["step_height"])
         if self._is_biped:
-            # Standing is so much safer than a first step that stepping must pay well.
-            rewards |= {"gait": 3.0, "foot_lift": -4.0, "survival": 1.5}
-            # Its base sways and twists at every step, which a narrow width would see as failing.
-            rewards |= {"tracking_width": 0.6, "velocity_tracking": 4.0, "turn_tracking": 3.0}
+            rewards |= _BIPED_REWARDS
         if self._wheels:
-            rewards |= {"gait": 0.0, "foot_lift": 0.0, "foot_slip": 0.0, "posture": -0.5}
+            rewards |= dict.fromkeys(_STEPPING, 0.0) | {"posture": -0.5}
         for name, value in rewards.items():
             self._choose("reward", name, value)
-        why = "to clear the highest step" if self._on_terrain else "0.28 of the height, up to 0.1"
+        why = "to clear the highest step" if self._on_terrain else "0.28 of the height, up to 0.08"
         self._choose("reward", "lift_height", rounded(lift), why)
         if self._is_biped:
             self._choose("reward", "stance_share", 0.55, "both feet are down between steps")

@@ -84,6 +84,14 @@ def wheel_radius(robot: Robot, wheel: Joint, pose: Pose) -> float:
     return max(float((origin + axes @ wheel.anchor)[2] - min(own, default=np.inf)), 1e-3)
 
 
+def spine_joints(robot: Robot, joints: list[Joint]) -> set[Joint]:
+    """Those that carry a quarter of the robot's mass or more, as a waist does."""
+    carried = robot.masses.copy()
+    for body in range(len(carried) - 1, robot.base, -1):
+        carried[robot.parents[body]] += carried[body]
+    return {joint for joint in joints if carried[joint.body] >= robot.masses.sum() / 4}
+
+
 def swinging_joints(robot: Robot, legs: list[Leg], pose: Pose) -> set[Joint]:
     """Those that pitch, or that move their foot forwards or up more than they move it sideways."""
     axes = robot.frames(robot.qpos(pose)[None])[1][0]

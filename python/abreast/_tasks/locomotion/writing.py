@@ -29,6 +29,7 @@ _ORDER = (
 # The units of keys that are written only where they differ from version 1's default.
 _MEANINGS = {
     "kinds": 'a row of tiles for each; there are also "flat" and "gaps"',
+    "simple_shapes": "spheres, capsules and boxes collide in place of meshes",
     "tile": "m",
     "spacing": "m between the height field's points",
     "step_depth": "m",

@@ -84,7 +84,7 @@ class CompleteTracking:
 
     def _choose_bodies(self) -> None:
         robot, names = self.robot, self.robot.names["bodies"]
-        own = np.flatnonzero(robot.roots == robot.base)
+        own = np.flatnonzero(robot.roots == robot.base).tolist()
         links = [body for body in own if robot.welds[body] == body != robot.base]
         children = collections.Counter(robot.welds[robot.parents[link]] for link in links)
         notable = [robot.base, *(link for link in links if children[link] != 1)]

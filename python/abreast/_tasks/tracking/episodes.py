@@ -54,19 +54,24 @@ class Episodes:
 
     def _parameters(self, view: View) -> dict[str, Any]:
         keys, params, robot = self._keys["randomisation"], view.sim.params, self.task.robot
-        uniform, count = view.random.uniform, len(self.task.joints)
-        mass = uniform(*keys["mass"], len(robot.masses))
+        count = len(self.task.joints)
+
+        def draw(key: str, size: int | tuple[int, ...]) -> Any:
+            low, high = keys[key]
+            return view.random.uniform(low, high, size)
+
+        mass = draw("mass", len(robot.masses))
         centres = params["body_ipos"]
-        shift = uniform(-keys["center_of_mass"], keys["center_of_mass"], 3)
+        shift = view.random.uniform(-keys["center_of_mass"], keys["center_of_mass"], 3)
         centres[:, int(robot.masses.argmax())] += shift
 
         gain, bias = params["actuator_gainprm"], params["actuator_biasprm"]
-        stiffness = uniform(*keys["stiffness_gain"], count)
+        stiffness = draw("stiffness_gain", count)
         gain[:, :, 0] *= stiffness
         bias[:, :, 1] *= stiffness
-        bias[:, :, 2] *= uniform(*keys["damping_gain"], count)
+        bias[:, :, 2] *= draw("damping_gain", count)
 
-        friction = uniform(*keys["friction"], (1, 1))
+        friction = draw("friction", (1, 1))
         geoms, pairs = params["geom_friction"], params["pair_friction"]
         geoms[:, :, :1] = friction
         pairs[:, :, :2] = friction

@@ -62,7 +62,7 @@ class Reference:
         self.qvel = self._differentiate()
         poses = [(sim.xpos, sim.xquat) for sim in map(self._posed, self._chunks())]
         self.xpos, self.xquat = (np.vstack(x)[: len(self.qpos)] for x in zip(*poses, strict=True))
-        self.size = max(map(self._reach, np.flatnonzero(robot.roots == robot.base)))
+        self.size = max(map(self._reach, np.flatnonzero(robot.roots == robot.base).tolist()))
 
     def dofs_of(self, joints: list[Joint]) -> list[int]:
         return [self._dofs[joint] for joint in joints]
