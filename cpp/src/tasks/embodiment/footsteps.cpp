@@ -1,7 +1,7 @@
 // A base at the height h falls away from its foot at the rate w = sqrt(g / h). A step onto its
-// capture point, v / w ahead of it, would stop it. Over a step of the time T, any distance from that
-// point grows by E = exp(w T). So to go on at the velocity c, a foot lands c T / (E - 1) short of
-// it, and to keep the feet 2 y apart, 2 y / (E + 1) to its own side.
+// capture point, v / w ahead of it, would stop it. Over a step of the time T, any distance from
+// that point grows by E = exp(w T). So to go on at the velocity c, a foot lands c T / (E - 1) short
+// of it, and to keep the feet 2 y apart, 2 y / (E + 1) to its own side.
 #include "tasks/embodiment/footsteps.h"
 
 #include <cmath>
