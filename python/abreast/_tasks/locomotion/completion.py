@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from abreast._tasks.locomotion import base_frame, holding, schema, stance
-from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, nearest, rounded
+from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, rounded
+from abreast._tasks.locomotion.filling import ARMATURE_TIME, Filling, check_names
 from abreast._tasks.locomotion.loops import Loops
 from abreast._tasks.locomotion.motors import real_motor
 from abreast._tasks.locomotion.robot import Joint, Robot
@@ -18,13 +18,12 @@ from abreast._tasks.locomotion.sizing import Sizing
 from abreast._tasks.locomotion.task_file import TaskFile
 
 DAMPING_TIME = 0.025  # s: damping over stiffness
-_ARMATURE_TIME = 0.016  # s: the root of armature over stiffness
 _HOLDING_TIME = 0.03  # s: damping over stiffness of a held joint, about critical for its armature
 _LONGEST_TIMESTEP = 0.004
 
 
-class CompleteTask:
-    """`values` has every key. Those that may differ by joint are tables by name.
+class CompleteTask(Filling):
+    """A locomotion task.
 
     Attributes:
         reasons: By section and key, why a default of version 2 has its value.
@@ -64,19 +63,10 @@ class CompleteTask:
         except MistakeError as mistake:
             raise file.error(mistake) from None
 
-    def _fill(self, section: str, key: str, default: Any) -> Any:
-        if self.values[section][key] is None:
-            self.values[section][key] = default
-        return self.values[section][key]
-
     def _load(self) -> Robot:
         keys = self.values["robot"]
-        if keys["file"] is None:
-            raise MistakeError("it must name a URDF or MJCF file", "robot", "file")
-        if not Path(keys["file"]).is_file():
-            raise MistakeError(f"there is no file {keys['file']}", "robot", "file")
         options = {name: keys[name] for name in ("package_dirs", "self_collision")}
-        return Robot(Path(keys["file"]), **options)
+        return Robot(self._file_of("robot", "a URDF or MJCF"), **options)
 
     def _choose_base(self, given: Collection[str]) -> None:
         robot, keys = self.robot, self.values["robot"]
@@ -156,11 +146,7 @@ class CompleteTask:
         if keys["feet"] is None:
             keys["feet"] = [stance.foot_name(robot, leg) for leg in self.legs]
         self._check_parts("robot", "feet")
-        if keys["imu"]:
-            frames = [*robot.names["sites"], *robot.names["bodies"]]
-            check_names([keys["imu"]], frames, "site or body", "robot", "imu")
-            if robot.welds[robot.body_of_frame(keys["imu"])] != robot.base:
-                raise MistakeError("it must be fixed to the base", "robot", "imu")
+        self._check_imu()
         depth = -min(robot.lowest_points(robot.qpos(keys["pose"])).values())
         if self._fill("robot", "height", rounded(depth)) <= 0:
             raise MistakeError("the feet are not below the base; set this", "robot", "pose")
@@ -183,19 +169,6 @@ class CompleteTask:
         keys = self.values["robot"]
         weight = self.robot.masses.sum() * self.robot.gravity
         return float(weight * keys["height"] / len(keys["feet"]))
-
-    def fill_joints(self, section: str, key: str, default: Callable[[Joint], float]) -> Any:
-        given = self.values[section][key]
-        names = self.values["robot"]["joints"]
-        if not isinstance(given, dict):
-            given = {} if given is None else dict.fromkeys(names, given)
-        for name in given:
-            check_names([name], names, "driven joint", section, key, name)
-        self.values[section][key] = {
-            joint.name: given.get(joint.name, min(default(joint), UNLIMITED))
-            for joint in self.joints
-        }
-        return self.values[section][key]
 
     def usual_effort(self, joint: Joint) -> float:
         """The file's limit, or else four times what standing could ask of the joint."""
@@ -223,7 +196,7 @@ class CompleteTask:
         def armature(joint: Joint) -> float:
             if joint.armature > 0 or joint.stiffness > 0:
                 return joint.armature
-            return rounded(_ARMATURE_TIME**2 * fitting(joint))
+            return rounded(ARMATURE_TIME**2 * fitting(joint))
 
         def scale(joint: Joint) -> float:
             most = min(efforts[joint.name], rounded(4 * load / lever(joint)))
@@ -251,7 +224,7 @@ class CompleteTask:
         for joint in holding.joints_to_hold(self.robot, self.joints):
             stiffness = joint.stiffness or fitting(joint)
             # A spring is integrated explicitly, so it needs this much inertia to be stable.
-            inertia = max(joint.armature, _ARMATURE_TIME**2 * stiffness)
+            inertia = max(joint.armature, ARMATURE_TIME**2 * stiffness)
             position = self.robot.qpos(self.values["robot"]["pose"])[joint.address]
             springs[joint] = holding.Spring(position, stiffness, _HOLDING_TIME * stiffness, inertia)
         if springs:
@@ -279,12 +252,7 @@ class CompleteTask:
     def _choose_physics(self) -> None:
         robot, action = self.robot, self.values["action"]
         longest = _LONGEST_TIMESTEP if robot.from_urdf else robot.model.timestep
-        fitting = action["period"] / max(1, math.ceil(action["period"] / longest - 1e-6))
-        timestep = self._fill("physics", "timestep", float(f"{fitting:.12g}"))
-        steps = action["period"] / timestep
-        if abs(steps - round(steps)) > 1e-6 or not 1 <= round(steps) <= 1000:
-            cause = f"it must be from 1 to 1000 whole time steps of {timestep:g} s"
-            raise MistakeError(cause, "action", "period")
+        timestep = self._fill_timestep(longest)
         damped = action["mode"] == "position" and any(motor["damping"] for motor in self.motors())
         self._fill("physics", "integrator", "implicitfast" if damped else robot.integrator)
         for key in ("actuator_delay", "sensor_delay"):
@@ -369,10 +337,3 @@ class CompleteTask:
         left = points[:, 1] > points[:, 1].mean()
         ahead = (points[:, 0] > points[:, 0, None]) & (left == left[:, None])
         return [float(half) / 2 for half in (ahead.sum(axis=1) + ~left) % 2]
-
-
-def check_names(names: Iterable[str], known: Collection[str], kind: str, *path: str) -> None:
-    for name in names:
-        if not name or name not in known:
-            hint = nearest(name, [other for other in known if other])
-            raise MistakeError(f"the robot has no {kind} {name!r}{hint}", *path)

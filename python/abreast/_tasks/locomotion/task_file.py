@@ -16,7 +16,7 @@ from typing import Any
 
 from abreast._base.paths import user_path
 from abreast._tasks.locomotion import schema
-from abreast._tasks.locomotion.checks import MistakeError
+from abreast._tasks.locomotion.checks import Check, MistakeError
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -27,36 +27,34 @@ _MOST_BYTES = 1 << 17
 _MOST_LINES_OF_A_VALUE = 200
 
 
-class TaskFile:
-    """The checked keys that a user gave. Paths in them are absolute."""
+class TaskDocument:
+    """A task of any kind, as it is written."""
 
     def __init__(self, config: str | os.PathLike[str] | Mapping[str, Any]) -> None:
         self._name, self._lines = "config", list[str]()
         if isinstance(config, Mapping):
-            document, folder = config, Path.cwd()
+            self.document, self._folder = config, Path.cwd()
         elif isinstance(config, str | os.PathLike):
             path = user_path(config)
-            document, folder = self._read(path), path.absolute().parent
+            self.document, self._folder = self._read(path), path.absolute().parent
         else:
             raise ValueError(f"config must be a task file's path or a dict, not {config!r:.80}")
-        version = document.get("version")
+
+    def _checked(self, check_task: Check) -> dict[str, Any]:
+        """The keys that are given. Paths in them are absolute."""
+        version = self.document.get("version")
         if isinstance(version, int) and version > schema.VERSION:
             raise self.error(MistakeError(f"upgrade Abreast to read version {version}", "version"))
         try:
-            self.given: dict[str, Any] = schema.check_task(document)
+            given: dict[str, Any] = check_task(self.document)
         except MistakeError as mistake:
             raise self.error(mistake) from None
-        if self._lines and version is None:
-            raise ValueError(f"{self._name}:1: a task file begins with version = 1, or version = 2")
-        robot = self.given.get("robot", {})
-        if "file" in robot:
-            robot["file"] = _locate(folder, robot["file"])
-        for package, place in robot.get("package_dirs", {}).items():
-            robot["package_dirs"][package] = _locate(folder, place)
-
-    @property
-    def version(self) -> int:
-        return int(self.given.get("version", 1))
+        for keys in (given.get("motion", {}), given.get("robot", {})):
+            if "file" in keys:
+                keys["file"] = _locate(self._folder, keys["file"])
+            for package, place in keys.get("package_dirs", {}).items():
+                keys["package_dirs"][package] = _locate(self._folder, place)
+        return given
 
     def _read(self, path: Path) -> dict[str, Any]:
         self._name = str(path)
@@ -99,13 +97,6 @@ class TaskFile:
             f"{self._name}:{line}: {text.strip():.60}: {cause[: place.start()]}{hint}"
         )
 
-    def fill_from(self, base: TaskFile) -> None:
-        """Takes from `base` each key and group that this one does not give."""
-        for name, keys in copy.deepcopy(base.given).items():
-            own = self.given.setdefault(name, keys)
-            if name in schema.SECTIONS:
-                self.given[name] = {**keys, **own}
-
     def error(self, mistake: MistakeError) -> ValueError:
         line = self._line_of(mistake.path)
         place = f"{self._name}:{line}" if line else self._name
@@ -129,6 +120,27 @@ class TaskFile:
             except tomllib.TOMLDecodeError:
                 continue
         return 0, {}
+
+
+class TaskFile(TaskDocument):
+    """The checked keys that a user gave for a locomotion task."""
+
+    def __init__(self, config: str | os.PathLike[str] | Mapping[str, Any]) -> None:
+        super().__init__(config)
+        self.given = self._checked(schema.check_task)
+        if self._lines and "version" not in self.given:
+            raise ValueError(f"{self._name}:1: a task file begins with version = 1, or version = 2")
+
+    @property
+    def version(self) -> int:
+        return int(self.given.get("version", 1))
+
+    def fill_from(self, base: TaskFile) -> None:
+        """Takes from `base` each key and group that this one does not give."""
+        for name, keys in copy.deepcopy(base.given).items():
+            own = self.given.setdefault(name, keys)
+            if name in schema.SECTIONS:
+                self.given[name] = {**keys, **own}
 
 
 def _has(document: Any, path: Sequence[str]) -> bool:

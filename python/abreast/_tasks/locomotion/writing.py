@@ -52,7 +52,7 @@ def task_text(task: CompleteTask) -> str:
             lines.append(f"# {_INTRODUCTIONS[section]}")
         lines.append(f"[{section}]")
         if section in schema.GROUPS:
-            lines += [f"{name} = {_value(keys)}" for name, keys in task.values[section].items()]
+            lines += [f"{name} = {toml_value(keys)}" for name, keys in task.values[section].items()]
         else:
             lines += _section(task, section)
     return "\n".join(lines) + "\n"
@@ -78,9 +78,9 @@ def _section(task: CompleteTask, section: str) -> Iterator[str]:
         comment = comment and f"  # {comment}"
         if isinstance(value, dict):
             lines = [f"[{section}.{name}]{comment}"]
-            lines += [f"{_key(entry)} = {_value(item)}" for entry, item in value.items()]
+            lines += [f"{toml_key(entry)} = {toml_value(item)}" for entry, item in value.items()]
         else:
-            lines = [f"{name} = {_value(value)}{comment}"]
+            lines = [f"{name} = {toml_value(value)}{comment}"]
         if section == "action" and name == "scale":
             # Its unit follows the mode, so a written value would outlive a change of mode.
             lines = [
@@ -94,16 +94,16 @@ def _section(task: CompleteTask, section: str) -> Iterator[str]:
     yield from tables
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_value(name)
 
 
-def _value(value: Any) -> str:
+def toml_value(value: Any) -> str:
     if isinstance(value, dict):
-        items = ", ".join(f"{_key(name)} = {_value(item)}" for name, item in value.items())
+        items = ", ".join(f"{toml_key(name)} = {toml_value(item)}" for name, item in value.items())
         return f"{{ {items} }}" if items else "{}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
     if isinstance(value, float):
         return repr(math.copysign(math.inf, value) if abs(value) >= UNLIMITED else float(value))
     # TOML's strings are JSON's, except that DEL must be escaped too.

@@ -13,7 +13,8 @@ from abreast import _core
 from abreast._base import arguments
 from abreast._tasks.locomotion import checks, native, schema
 from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError
-from abreast._tasks.locomotion.completion import DAMPING_TIME, check_names
+from abreast._tasks.locomotion.completion import DAMPING_TIME
+from abreast._tasks.locomotion.filling import check_names
 from abreast._tasks.locomotion.motors import real_motor
 
 _MOST_STEPS = 1000

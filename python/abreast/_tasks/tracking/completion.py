@@ -6,16 +6,14 @@ import collections
 import copy
 import itertools
 import math
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
 from abreast import _core
-from abreast._tasks.locomotion.checks import UNLIMITED, MistakeError, rounded
-from abreast._tasks.locomotion.completion import check_names
+from abreast._tasks.locomotion.checks import MistakeError, rounded
+from abreast._tasks.locomotion.filling import ARMATURE_TIME, Filling, check_names
 from abreast._tasks.locomotion.loops import Loops
 from abreast._tasks.locomotion.robot import Joint, Robot
 from abreast._tasks.locomotion.sizing import MOST_PASSIVE_DAMPING
@@ -26,14 +24,11 @@ from abreast._tasks.tracking.task_file import TrackingFile
 _SATURATING_ERROR = 0.6  # rad from its target, at which a motor reaches its effort limit
 _LEAST_SCALE = 0.15  # rad
 _DAMPING_TIME = 0.04  # s: damping over stiffness
-_ARMATURE_TIME = 0.016  # s: the root of armature over stiffness
 _DRIVE_PERIOD = 0.002  # s, at most, of the PD loop on a real robot
 _LONGEST_TIMESTEP = 0.005
 
 
-class CompleteTracking:
-    """`values` has every key. Those that may differ by joint are tables by name."""
-
+class CompleteTracking(Filling):
     def __init__(self, file: TrackingFile) -> None:
         self.values: dict[str, Any] = {
             section: copy.deepcopy(
@@ -49,26 +44,14 @@ class CompleteTracking:
         except MistakeError as mistake:
             raise file.error(mistake) from None
 
-    def _fill(self, section: str, key: str, default: Any) -> Any:
-        if self.values[section][key] is None:
-            self.values[section][key] = default
-        return self.values[section][key]
-
-    def _path(self, section: str) -> Path:
-        if (name := self.values[section]["file"]) is None:
-            raise MistakeError("it must name a file", section, "file")
-        if not Path(name).is_file():
-            raise MistakeError(f"there is no file {name}", section, "file")
-        return Path(name)
-
     def _load(self) -> None:
         keys, motion = self.values["robot"], self.values["motion"]
         options = {"package_dirs": keys["package_dirs"]}
-        self.robot = robot = Robot(self._path("robot"), **options)
+        self.robot = robot = Robot(self._file_of("robot", "a URDF or MJCF"), **options)
         if self._fill("robot", "self_collision", not robot.from_urdf) and robot.from_urdf:
             self.robot = robot = Robot(robot.path, self_collision=True, **options)
         self.joints = [*robot.driven, *robot.tendon_driven]
-        clip = read_clip(self._path("motion"), robot, motion["fps"])
+        clip = read_clip(self._file_of("motion", "a CSV or NPZ"), robot, motion["fps"])
         motion["fps"] = clip.fps
         self.reference = reference = Reference(clip, robot, self.values["action"]["period"])
         self.notes = clip.notes
@@ -96,10 +79,7 @@ class CompleteTracking:
         self.points = np.array(
             [self._tip(b) if not children[b] else [0, 0, 0] for b in self.bodies]
         )
-        if imu := self.values["robot"]["imu"]:
-            check_names([imu], [*robot.names["sites"], *names], "site or body", "robot", "imu")
-            if robot.welds[robot.body_of_frame(imu)] != robot.base:
-                raise MistakeError("it must be fixed to the base", "robot", "imu")
+        self._check_imu()
 
     def _tip(self, body: int) -> Any:
         """In the frame of a limb's last body: its farthest shape, as the foot is on a shin."""
@@ -109,18 +89,6 @@ class CompleteTracking:
         origins, axes = frames = robot.frames(robot.model.qpos0[None])
         points = (robot.geom_centres(frames, geoms)[0] - origins[0, body]) @ axes[0, body]
         return max(points, key=lambda point: point @ point)
-
-    def _fill_joints(self, section: str, key: str, default: Callable[[Joint], float]) -> Any:
-        given, names = self.values[section][key], [joint.name for joint in self.joints]
-        if not isinstance(given, dict):
-            given = {} if given is None else dict.fromkeys(names, given)
-        for name in given:
-            check_names([name], names, "driven joint", section, key, name)
-        self.values[section][key] = {
-            joint.name: given.get(joint.name, min(default(joint), UNLIMITED))
-            for joint in self.joints
-        }
-        return self.values[section][key]
 
     def _choose_motors(self) -> None:
         size = self.values["robot"]["size"]
@@ -151,27 +119,20 @@ class CompleteTracking:
             return float(f"{bounded * lever(joint):.2g}")
 
         def armature(joint: Joint) -> float:
-            return joint.armature or rounded(_ARMATURE_TIME**2 * gains[joint.name])
+            return joint.armature or rounded(ARMATURE_TIME**2 * gains[joint.name])
 
-        efforts = self._fill_joints("action", "effort_limit", effort)
-        gains = self._fill_joints("action", "stiffness", stiffness)
-        self._fill_joints("action", "damping", damping)
-        self._fill_joints("action", "scale", scale)
-        self._fill_joints("robot", "armature", armature)
-        self._fill_joints(
-            "robot", "damping", lambda j: min(j.passive_damping, MOST_PASSIVE_DAMPING)
-        )
+        efforts = self.fill_joints("action", "effort_limit", effort)
+        gains = self.fill_joints("action", "stiffness", stiffness)
+        self.fill_joints("action", "damping", damping)
+        self.fill_joints("action", "scale", scale)
+        self.fill_joints("robot", "armature", armature)
+        self.fill_joints("robot", "damping", lambda j: min(j.passive_damping, MOST_PASSIVE_DAMPING))
 
     def _choose_the_rest(self) -> None:
-        period, has_chains = self.values["action"]["period"], Loops(self.robot).has_chains
+        has_chains = Loops(self.robot).has_chains
         # A closed chain is as stiff as its file's time step allows.
         longest = self.robot.model.timestep if has_chains else _LONGEST_TIMESTEP
-        fitting = period / math.ceil(period / longest - 1e-6)
-        timestep = self._fill("physics", "timestep", float(f"{fitting:.12g}"))
-        steps = period / timestep
-        if abs(steps - round(steps)) > 1e-6 or not 1 <= round(steps) <= 1000:
-            cause = f"it must be from 1 to 1000 whole time steps of {timestep:g} s"
-            raise MistakeError(cause, "action", "period")
+        self._fill_timestep(longest)
         # Each joint's noise is drawn on its own, which would tear such a chain open.
         self._fill("start", "joint_positions", 0.0 if has_chains else 0.05)
         self._fill("randomisation", "center_of_mass", rounded(self.values["robot"]["size"] / 40))

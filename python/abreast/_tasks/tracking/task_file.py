@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
-from abreast._base.paths import user_path
-from abreast._tasks.locomotion.checks import MistakeError
-from abreast._tasks.locomotion.task_file import TaskFile, _locate
-from abreast._tasks.locomotion.writing import _key, _value
+from abreast._tasks.locomotion.task_file import TaskDocument
+from abreast._tasks.locomotion.writing import toml_key, toml_value
 from abreast._tasks.tracking import schema
 
 _HEADING = """\
@@ -29,24 +26,12 @@ _INTRODUCTIONS = {
 }
 
 
-class _Unchecked(TaskFile):
-    """The text of a task file, of either kind."""
-
-    def __init__(self, config: str | os.PathLike[str] | Mapping[str, Any]) -> None:
-        self._name, self._lines = "config", list[str]()
-        if isinstance(config, Mapping):
-            self.document, self.folder = config, Path.cwd()
-        else:
-            path = user_path(config)
-            self.document, self.folder = self._read(path), path.absolute().parent
-
-
 def has_motion(path: str | os.PathLike[str]) -> bool:
-    return "motion" in _Unchecked(path).document
+    return "motion" in TaskDocument(path).document
 
 
-class TrackingFile(_Unchecked):
-    """The checked keys that a user gave. Paths in them are absolute."""
+class TrackingFile(TaskDocument):
+    """The checked keys that a user gave."""
 
     def __init__(self, config: str | os.PathLike[str] | Mapping[str, Any]) -> None:
         super().__init__(config)
@@ -55,22 +40,11 @@ class TrackingFile(_Unchecked):
                 f"{self._name} has no [motion]; give a locomotion task's file to"
                 " abreast/Locomotion-v0 as config="
             )
-        version = self.document.get("version")
-        if isinstance(version, int) and version > schema.VERSION:
-            raise self.error(MistakeError(f"upgrade Abreast to read version {version}", "version"))
-        if self._lines and version != schema.VERSION:
+        if self._lines and self.document.get("version", 1) == 1:
             raise ValueError(
                 f"{self._name}:1: a task file with [motion] begins with version = {schema.VERSION}"
             )
-        try:
-            self.given = schema.check_task(self.document)
-        except MistakeError as mistake:
-            raise self.error(mistake) from None
-        for keys in (self.given["motion"], self.given.get("robot", {})):
-            if "file" in keys:
-                keys["file"] = _locate(self.folder, keys["file"])
-            for package, place in keys.get("package_dirs", {}).items():
-                keys["package_dirs"][package] = _locate(self.folder, place)
+        self.given = self._checked(schema.check_task)
 
 
 def task_text(values: Mapping[str, Mapping[str, Any]]) -> str:
@@ -92,7 +66,7 @@ def _section(section: str, values: Mapping[str, Any]) -> Iterator[str]:
             value = next(iter(value.values()))
         if isinstance(value, dict):
             tables += ["", f"[{section}.{name}]{comment}"] if value else []
-            tables += [f"{_key(entry)} = {_value(item)}" for entry, item in value.items()]
+            tables += [f"{toml_key(entry)} = {toml_value(item)}" for entry, item in value.items()]
         else:
-            yield f"{name} = {_value(value)}{comment}"
+            yield f"{name} = {toml_value(value)}{comment}"
     yield from tables
