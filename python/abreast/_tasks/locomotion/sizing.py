@@ -46,13 +46,14 @@ _REWARDS = {
 # Shuffling is so much safer than a first step that stepping must pay well. Where to put the foot
 # would be learnt only slowly from falls.
 _BIPED_REWARDS = {
-    "gait": 2.5,
-    "foot_lift": -7.0,
+    "gait": 3.0,
+    "foot_lift": -8.0,
     "swing_load": -3.0,
-    "foot_placement": -15.0,
+    "foot_placement": -11.0,
+    "velocity_tracking": 4.0,
     "turn_tracking": 2.0,
-    "tracking_width": 0.45,
-    "command_error": -3.0,
+    "tracking_width": 0.4,
+    "command_error": -4.0,
     "survival": 5.5,
 }
 _STEPPING = ("gait", "foot_lift", "foot_slip", "swing_load", "foot_placement")
@@ -104,7 +105,7 @@ class Sizing:
         self._choose("command", "sideways", [-aside + 0.0, aside], why)
         self._choose("command", "turning", [-1.1, 1.1])
         self._choose("command", "interval", [3.0, 7.0])
-        self._choose("command", "standing", 0.15)
+        self._choose("command", "standing", 0.2 if self._is_biped else 0.15)
 
     def _choose_motors(self) -> None:
         task, pose = self._task, self._task.values["robot"]["pose"]
