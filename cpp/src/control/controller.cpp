@@ -21,8 +21,10 @@ Program observation_for_robot(const Policy& policy, const std::vector<std::strin
   if (!control || policy.program() == nullptr) {
     throw std::invalid_argument(
         "this policy does not say how readings become its observation and its action a command: "
-        "only a policy of a locomotion task, or of a Task whose actuators each drive a hinge or a "
-        "slide, trained or converted with its environment in the same process, runs in a "
+        "only a policy of a locomotion task, or of a Task whose actuators are each a motor or a "
+        "servo on a hinge or a "
+        "slide, with no dynamics, no gravity compensation and the same limit either way, trained "
+        "or converted with its environment in the same process, runs in a "
         "Controller");
   }
   const ControlSettings& settings = *control;

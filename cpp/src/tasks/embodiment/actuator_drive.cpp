@@ -29,10 +29,17 @@ Span span_of(const ModelData& model, const Actuator& actuator) {
   return low < high ? Span{(low + high) / 2, (high - low) / 2} : Span{};
 }
 
-// Whether its effort is that of a MotorCommand: affine in ctrl, position and velocity.
+// Whether its effort is that of a MotorCommand: affine in the present ctrl, position and velocity,
+// with the same limit either way.
 bool is_like_a_motor(const ModelData& model, const Actuator& actuator) {
-  return scalar_target(model, actuator) >= 0 && actuator.gain[1] == 0 && actuator.gain[2] == 0 &&
-         actuator.bias[1] <= 0 && actuator.bias[2] <= 0;
+  const int target = scalar_target(model, actuator);
+  if (target < 0) return false;
+  const Joint& joint = model.joints[target];
+  const auto is_even = [](const Range& range) { return range.low == -range.high; };
+  return actuator.dynamics == Dynamics::kNone && !is_muscle(actuator) && actuator.gain[1] == 0 &&
+         actuator.gain[2] == 0 && actuator.bias[1] <= 0 && actuator.bias[2] <= 0 &&
+         !joint.actuator_gravcomp && is_even(actuator.force_range) &&
+         is_even(joint.actuator_force_range);
 }
 
 void describe_joint(const ModelData& model, JointControl& control) {
