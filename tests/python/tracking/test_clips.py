@@ -63,6 +63,12 @@ SAME_CLIP = {
     "a column of notes": with_header([*BASE, *JOINTS, "note"]).replace("0\n", "0,checked\n"),
     "header of pandas": with_header(map(str, range(19))),
     "header in another order": with_header(BASE + JOINTS[::-1], ROWS[:, REVERSED]),
+    "names as people type them, and units": with_header(
+        BASE + [f"{name.title().replace('_', ' ')} Joint (rad)" for name in JOINTS[::-1]],
+        ROWS[:, REVERSED],
+    ).replace("\n", "\n" + ",".join("m" * 19) + "\n", 1),
+    "header of numpy": "# " + with_header(BASE + JOINTS[::-1], ROWS[:, REVERSED]).replace(",", " "),
+    "frames that are commented out": "# " + as_text(ROWS[:1]) + TEXT + "#" + as_text(ROWS[:1]),
     "header with w first": with_header([*BASE[:3], "qw", *BASE[3:6], *JOINTS], QPOS),
     "holosoma": as_holosoma(),
     "holosoma in another order": as_holosoma(joint_pos=QPOS[:, REVERSED], joint_names=JOINTS[::-1]),
@@ -95,6 +101,7 @@ MISFITS = {
     "clip:1: column 2: 'oops' is not a number": changed(0, 1, "oops"),
     "clip:1: column 1: '#N/A' is not a number": changed(0, 0, "#N/A"),
     "clip:5: column 9: '' is not a number": changed(4, 8, ""),
+    "clip:1: column 8: 'NA' is not a number": "0,0,0.3,0,0,0,1" + ",NA" * 12 + "\n" + TEXT,
     "clip:3: column 1: nan": changed(2, 0, "NaN"),
     "clip:4: column 4: the base's quaternion has the length": changed(3, 6, "3"),
     "clip:8: column 13: 1 is outside the range of the joint 'front_right_knee'": changed(
@@ -122,6 +129,11 @@ MISFITS = {
 def test_a_clip_that_does_not_fit_says_where(message, write):
     with pytest.raises(ValueError, match=message):
         read_clip(write("clip", MISFITS[message]), ROBOT, None)
+
+
+def test_a_header_that_names_no_joint_is_pointed_out(write):
+    text = with_header([*BASE, *(f"q{index}" for index in range(12))])
+    assert "Line 1 names none" in read_clip(write("clip", text), ROBOT, None).notes[0]
 
 
 def test_a_joint_just_beyond_its_range_is_brought_back(write):

@@ -32,9 +32,8 @@ def read_csv(path: Path, robot: Robot, fps: float | None) -> Clip:
             f"{path}: no line has a frame, which is the base's position, its quaternion as x y z w,"
             f" and the robot's {describe_joints(robot)}"
         )
-    # A spreadsheet's #N/A begins as a comment does.
-    frames = [row for row in rows[first:] if not row.cells[0].startswith("#") or _is_frame(row)]
-    header = next((row for row in rows[:first][::-1] if len(row.cells) > _BASE_COLUMNS), None)
+    frames = [row for row in rows[first:] if not _is_comment(row)]
+    header = _header(rows[:first], robot)
     joints = _joints(path, robot, frames[0], header)
     columns = [*range(_BASE_COLUMNS), *(_BASE_COLUMNS + i for i, j in enumerate(joints) if j)]
     table = np.array([_numbers(path, row, columns, _BASE_COLUMNS + len(joints)) for row in frames])
@@ -43,7 +42,7 @@ def read_csv(path: Path, robot: Robot, fps: float | None) -> Clip:
         return f"{path}:{frames[frame].line}: column {columns[column] + 1}"
 
     w_is_first = header and re.search(r"(^|[\W_q]|rot|quat)w$", header.cells[3].lower())
-    return Clip(
+    clip = Clip(
         path,
         fps or DEFAULT_FPS,
         table[:, :3],
@@ -52,6 +51,28 @@ def read_csv(path: Path, robot: Robot, fps: float | None) -> Clip:
         [joint for joint in joints if joint],
         place,
     )
+    if header and not robot.joints.keys() & set(header.cells):
+        clip.notes.append(
+            f"Line {header.line} names none of the robot's joints, so they are in the model's order"
+        )
+    return clip
+
+
+def _header(rows: list[_Row], robot: Robot) -> _Row | None:
+    """Of the rows above the frames, the one that names most joints, spelt as the robot does."""
+    names = {_plain(name): name for name in robot.joints}
+    headers = []
+    for row in reversed(rows):
+        cells = row.cells[1:] if row.cells[0] == "#" else row.cells
+        if len(cells) > _BASE_COLUMNS and _number(cells[-1]) is None:
+            spelt = [c if c in robot.joints else names.get(_plain(c), c) for c in cells]
+            headers.append(_Row(row.line, spelt))
+    return max(headers, key=lambda row: len(robot.joints.keys() & set(row.cells)), default=None)
+
+
+def _plain(name: str) -> str:
+    """Without its case, its punctuation, a unit, or the word "joint"."""
+    return re.sub(r"[(\[].*|joint|[\W_]", "", name.casefold()) or name
 
 
 def _rows(path: Path) -> list[_Row]:
@@ -83,11 +104,17 @@ def _number(cell: str) -> float | None:
         return None
 
 
+def _is_comment(row: _Row) -> bool:
+    """A spreadsheet's #N/A or #DIV/0! is none."""
+    return row.cells[0].startswith("#") and not re.fullmatch(r"#(N/A|\S+[!?])", row.cells[0])
+
+
 def _is_frame(row: _Row) -> bool:
     numbers = [_number(cell) for cell in row.cells]
     is_count = numbers == list(range(len(numbers)))  # which is how pandas names columns
     mostly_numbers = 2 * numbers.count(None) < len(numbers) and len(numbers) > 2
-    return mostly_numbers and not is_count
+    has_a_base = len(numbers) > _BASE_COLUMNS and None not in numbers[:_BASE_COLUMNS]
+    return (has_a_base or mostly_numbers) and not is_count and not _is_comment(row)
 
 
 def _numbers(path: Path, row: _Row, columns: list[int], width: int) -> Array:
