@@ -24,7 +24,7 @@ from abreast._tracing.array import Traced
 
 _MOST_OBJECTS = 5000
 _MOST_BYTES = 1 << 24  # of an array that is watched
-_FAR = 100_000  # calls ahead
+_FAR = 252_000 - 1  # entries of a log, which the next call takes to a multiple of most periods
 _LIBRARIES = (
     str(Path(__file__).parents[1]),
     sysconfig.get_path("stdlib"),
@@ -36,6 +36,19 @@ _PLAIN = (str, bytes, numbers.Number, type(None), types.ModuleType, Traced)
 
 def is_users_file(filename: str) -> bool:
     return not filename.startswith(_LIBRARIES) and not filename.startswith("<frozen")
+
+
+class _Count:
+    """Stands for a count of calls. It can be counted on, and any other use raises TypeError."""
+
+    def __add__(self, step: Any) -> Any:
+        return self if isinstance(step, numbers.Real) else self._used()
+
+    def _used(self, *_: Any, **__: Any) -> Any:
+        raise TypeError("it uses a count of calls")
+
+    __sub__ = __radd__ = __add__
+    __bool__ = __eq__ = __ne__ = __hash__ = __array__ = _used
 
 
 class _Watch:
@@ -86,6 +99,34 @@ def _restore_class(owner: type, old: dict[str, Any]) -> None:
             setattr(owner, key, value)
 
 
+def _globals_of(function: types.FunctionType) -> Iterator[_Watch]:
+    """Those that it names, in its own module and in the user's modules that it names."""
+    names = set(_names_in(function.__code__))
+
+    def watch(space: dict[str, Any]) -> _Watch:
+        return _Watch(lambda: {name: space[name] for name in names & space.keys()}, space.update)
+
+    yield (own := watch(function.__globals__))
+    for module in own.saved.values():
+        if isinstance(module, types.ModuleType) and is_users_file(
+            vars(module).get("__file__") or "<frozen"
+        ):
+            yield watch(vars(module))
+
+
+def _slots_of(thing: Any) -> _Watch:
+    slots = [
+        name
+        for owner in type(thing).__mro__
+        for name, member in vars(owner).items()
+        if isinstance(member, types.MemberDescriptorType)
+    ]
+    return _Watch(
+        lambda: {name: getattr(thing, name) for name in slots if hasattr(thing, name)},
+        lambda old: [setattr(thing, name, value) for name, value in old.items()],
+    )
+
+
 def _watches_of(thing: Any) -> Iterator[_Watch]:
     if isinstance(thing, dict):
         yield _Watch(lambda: dict(thing), _refill(thing, "update"))
@@ -110,8 +151,9 @@ def _watches_of(thing: Any) -> Iterator[_Watch]:
                 lambda old: setattr(thing, "cell_contents", old[0]),
             )
     elif isinstance(thing, types.FunctionType) and is_users_file(thing.__code__.co_filename):
-        space, names = thing.__globals__, set(_names_in(thing.__code__))
-        yield _Watch(lambda: {name: space[name] for name in names & space.keys()}, space.update)
+        yield from _globals_of(thing)
+    elif isinstance(thing, Iterator):  # Its place cannot be seen, so it always counts as changed.
+        yield _Watch(lambda: {"place": object()}, lambda _: None)
     elif isinstance(thing, type):
         yield _Watch(
             lambda: {
@@ -121,6 +163,8 @@ def _watches_of(thing: Any) -> Iterator[_Watch]:
             },
             functools.partial(_restore_class, thing),
         )
+    elif hasattr(type(thing), "__slots__"):
+        yield _slots_of(thing)
 
 
 def _parts_of(thing: Any) -> Iterable[Any]:
@@ -176,15 +220,14 @@ class Surroundings:
         )
 
     def skip_ahead(self) -> None:
-        """Takes those counts and logs to where many more calls would."""
+        """Makes those counts unusable, and takes the logs to where many more calls would."""
         for watch in self._watches:
             later = watch.get()
             for key, value in watch.changes().items():
                 if key == len(watch.saved) and key not in watch.saved:
                     later |= dict.fromkeys(range(key, _FAR), value)
                 elif isinstance(value, numbers.Real) and not isinstance(value, bool):
-                    change: Any = value - (watch.saved.get(key) or 0)
-                    later[key] = value + change * _FAR**2
+                    later[key] = _Count()
             if watch.changes():
                 watch.put(later)
 

@@ -1,6 +1,8 @@
 """A function that a program cannot be runs in Python, says so, and gives its own result."""
 
 import collections
+import dataclasses
+import itertools
 import random
 
 import gymnasium as gym
@@ -38,6 +40,30 @@ def counting(late):
     return function
 
 
+def periodic():
+    calls = {"count": 0}
+
+    def function(view):
+        calls["count"] += 1
+        return view.sim.qpos * (20 < calls["count"] < 25)
+
+    return function
+
+
+def iterating():
+    numbers = itertools.repeat(2)
+    return lambda view: view.sim.qpos * next(numbers)
+
+
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    count: int = 0
+
+    def __call__(self, view):
+        self.count += 1
+        return view.sim.qpos * (self.count > 25)
+
+
 def logging():
     calls = []
     return lambda view: calls.append(1) or view.sim.qpos * (len(calls) > 25)
@@ -70,6 +96,9 @@ UNTRACEABLE = {
     "own size": lambda: lambda view: view.sim.qpos * np.arange(4)[:, None],
     "counter": lambda: counting(late=False),
     "late counter": lambda: counting(late=True),
+    "counter with a window": periodic,
+    "counter in a slot": Slotted,
+    "iterator": iterating,
     "log": logging,
     "attribute": Differences,
     "queue": queueing,
@@ -108,6 +137,34 @@ def test_a_function_that_only_counts_its_calls_is_traced():
     calls.clear()
     roll(envs, 10)
     assert envs.python_terms == () and calls == []
+
+
+def test_a_count_that_another_function_uses_goes_on():
+    steps = {"count": 0}
+
+    def count(view):
+        steps["count"] += 1
+
+    rewards = {"late": lambda view: 0 * view.time + (steps["count"] >= 20)}
+    envs = quietly(make, reaching(update=count, rewards=rewards, max_episode_steps=99))
+    envs.reset(seed=0)
+    assert [envs.step(np.zeros((4, 3)))[1][0] for _ in range(30)] == [0] * 20 + [1] * 10
+
+
+def test_a_function_may_tell_robots_apart_by_their_place_in_a_large_batch():
+    rewards = {"group": lambda view: np.arange(len(view.time)) // 128}
+    envs = quietly(make, reaching(rewards=rewards), 256)
+    envs.reset(seed=0)
+    assert_array_equal(envs.step(np.zeros((256, 3)))[1], np.repeat([0, 1], 128))
+
+
+@pytest.mark.parametrize("size", [2, 4, 5, 23])
+def test_bounds_as_long_as_a_batch_are_still_one_robots(size):
+    def draw(view):
+        return view.random.uniform(np.zeros(size), 1)
+
+    drawn = make(reaching(observations={"drawn": draw})).reset(seed=0)[0]
+    assert drawn.shape == (4, size) and len(np.unique(drawn)) == drawn.size
 
 
 def update(view):

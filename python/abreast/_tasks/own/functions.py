@@ -70,6 +70,7 @@ class Function:
     # What its calls have shown.
     width: int | None = None
     rounds_to_float32: bool = False
+    counts_calls: bool = False
     reads: set[str] = dataclasses.field(default_factory=set)
     sets: set[str] = dataclasses.field(default_factory=set)
     memory: dict[str, int] = dataclasses.field(default_factory=dict)

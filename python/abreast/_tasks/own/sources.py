@@ -83,6 +83,26 @@ class BatchSource(Source):
         return (x >> np.uint64(11)) * 2.0**-53
 
 
+class RepeatedSource(Source):
+    """A large batch that needs no physics: each robot is a copy of one of a few."""
+
+    def __init__(self, few: BatchSource, copies: NDArray[np.intp]) -> None:
+        super().__init__(few.scope, few.function, len(copies))
+        self._few, self._copies = few, copies
+
+    def read(self, port: str) -> Any:
+        return self._few.read(port)[self._copies]
+
+    def simulator(self, name: str) -> Any:
+        return self._few.simulator(name)[self._copies]
+
+    def recall(self, port: str, size: int) -> Any:
+        return self._few.recall(port, size)[self._copies]
+
+    def _fractions(self, salt: int, counts: Any) -> Any:
+        return self._few._fractions(salt, counts)[self._copies]
+
+
 class TraceSource(Source):
     def __init__(
         self, scope: Scope, function: Function, native: _core.Environment, robots: int

@@ -12,7 +12,7 @@ import numpy as np
 
 from abreast import _core
 from abreast._tasks.own.functions import ASSIGNING, STAGES, Function, TermError
-from abreast._tasks.own.sources import Batch, BatchSource, TraceSource
+from abreast._tasks.own.sources import Batch, BatchSource, RepeatedSource, TraceSource
 from abreast._tasks.own.view import Scope, View
 from abreast._tracing import Trace, UntraceableError
 from abreast._tracing.side_effects import Surroundings
@@ -27,19 +27,24 @@ class Terms:
 
     def __init__(self, functions: list[Function], scope: Scope) -> None:
         self.functions, self.scope = functions, scope
+        self._declared: set[str] = set()  # what the native environment knows that Python sets
 
     @property
     def in_python(self) -> list[Function]:
         return [function for function in self.functions if function.program is None]
 
+    @property
+    def _set_in_python(self) -> set[str]:
+        return {port for function in self.in_python for port in function.sets}
+
     def native(self) -> _core.TaskTerms:
-        python = self.in_python
+        python, self._declared = self.in_python, self._set_in_python
         terms = _core.TaskTerms(
             weakref.ref(self),
             {STAGES[f.kind] for f in python},
             {f"result.{f.label}": f.width or 1 for f in python if f.kind not in ASSIGNING},
             {port for f in python if f.kind == "observations" for port in f.reads},
-            {port for f in python for port in f.sets},
+            self._declared,
         )
         for f in self.functions:
             terms.add(f.kind, f.name, f.program or _stand_in(f), f.origin())
@@ -70,6 +75,14 @@ class Terms:
             result = function.call(View(source, batch.sim if self.scope.of_keywords else None))
         return self._outputs(function, source, result)
 
+    def run_repeated(
+        self, function: Function, batch: Batch, memory: dict[str, Any], copies: Any
+    ) -> dict[str, Any]:
+        """On a larger batch, whose robots are copies of those of `batch` with these indices."""
+        source = RepeatedSource(BatchSource(self.scope, function, batch, memory), copies)
+        with self._naming(function):
+            return self._outputs(function, source, function.call(View(source)))
+
     def write(self, function: Function, batch: Batch, outputs: dict[str, Any]) -> None:
         """The program checks a term's value itself."""
         for port, rows in outputs.items():
@@ -96,12 +109,13 @@ class Terms:
         """Gives the function its program, unless that would not be the same at every call."""
         surroundings = Surroundings(function.call)
         try:
-            program, again = (self.trace(function, native, robots) for robots in TRACED_ROBOTS)
-            if surroundings.has_changed() and not surroundings.only_counts():
+            program, again = (self.trace(function, native, n) for n in TRACED_ROBOTS)
+            function.counts_calls = surroundings.has_changed()
+            if function.counts_calls and not surroundings.only_counts():
                 raise UntraceableError(
                     "it changes a Python object, or draws from NumPy's generator"
                 )
-            if surroundings.has_changed() and program == again:
+            if function.counts_calls and program == again:
                 surroundings.skip_ahead()
                 again = self.trace(function, native, TRACED_ROBOTS[0])
             if program != again:
@@ -124,7 +138,7 @@ class Terms:
                 if self.trace(function, native, TRACED_ROBOTS[0]) == function.program:
                     continue
             self.trace_fully(function, native)
-        if all(
+        if self._declared == self._set_in_python and all(
             function.program is old for function, old in zip(self.functions, earlier, strict=True)
         ):
             return False
