@@ -18,9 +18,12 @@ from abreast._policies import settings
 from abreast._policies.policy import Policy
 from abreast._structured.layout import Layout
 from abreast._structured.structure import name_of
+from abreast._tasks.own.task import Task
 
 # Facts by name. One that either side lacks is not compared, since older files record fewer.
 Meaning = dict[str, Any]
+
+_SAMPLES = 64
 
 # Each of these settings is compared only if the policy has one of the terms that read it.
 _READERS = {
@@ -46,7 +49,7 @@ def of_task(envs: Any) -> Meaning:
 
 
 def placement_of(envs: Any) -> Meaning:
-    """Where the actor's sensors sit. A controller need not know, so only training records it."""
+    """Where the actor's sensors sit, and what its actions span. Only training records these."""
     text = envs._recipe["settings"]
     task = json.loads(text) if isinstance(text, str) else {}
     facts = {}
@@ -56,7 +59,32 @@ def placement_of(envs: Any) -> Meaning:
         site = envs.sim.model.site(name) if (name := task["robot"]["imu"]) else None
         turn = [1.0, 0.0, 0.0, 0.0] if site is None else site.quat
         facts["imu"] = f"turned by the quaternion {[round(float(x), 3) + 0.0 for x in turn]}"
-    return _read_by(set(envs.layout.space), facts)
+    facts = _read_by(set(envs.layout.space), facts)
+    own = getattr(envs, "_own_terms", None)
+    if isinstance(own, Task) and own.action is None:
+        facts["action"] = list(_spans(envs.sim.model))
+    return facts
+
+
+def formulas_of_task(envs: Any) -> Meaning:
+    """Of all the traced observations of the user's own, even those that read the simulator."""
+    functions = terms.functions if (terms := getattr(envs, "_terms", None)) else ()
+    return {
+        f"{function.label} with the formula": _digests(function.program)["value"]
+        for function in functions
+        if function.kind == "observations" and function.program is not None
+    }
+
+
+def _spans(model: Any) -> Iterator[str]:
+    """What an action asks of each of the model's own actuators."""
+    for index, ctrlrange in enumerate(model.actuator_ctrlrange):
+        (low, high), target = ctrlrange, model.actuator_trnid[index, 0]
+        _, spring, damper = model.actuator_biasprm[index, :3]
+        kind = "a position" if spring else "a velocity" if damper else "an effort"
+        if spring and not low < high and target < len(model.jnt_range):
+            low, high = model.jnt_range[target]
+        yield f"{model.actuator_names[index] or index} as {kind} from {low:.4g} to {high:.4g}"
 
 
 def differences(own: Meaning, task: Meaning) -> Iterator[str]:
@@ -120,21 +148,30 @@ def _of_control(control: dict[str, Any]) -> Meaning:
 
 
 def _of_formulas(observe: _core.Program) -> Meaning:
-    """A digest of what each term gives on fixed inputs, so that a term may be reworded."""
-    samples, ports, flags = 64, observe.inputs(), {"first": 0.0, "deciding": 1.0}
-    inputs = [
-        np.full((samples, size), flags[port])
-        if port in flags
-        else np.random.RandomState(zlib.crc32(port.encode())).uniform(-2, 2, (samples, size))
-        for port, size in ports.items()
-    ]
+    """Of the terms that can run on a robot."""
     formulas = {}
-    for port, values in observe.evaluate(samples, inputs).items():
+    for port, digest in _digests(observe).items():
         kind, _, name = port.partition(".")
-        if kind == "term" and f"supplied.{name}" not in ports:
-            text = " ".join(f"{value + 0.0:.4g}" for value in values.flat)
-            formulas[f"term {name!r} with the formula"] = f"{zlib.crc32(text.encode()):08x}"
+        if kind == "term" and f"supplied.{name}" not in observe.inputs():
+            formulas[f"term {name!r} with the formula"] = digest
     return formulas
+
+
+def _digests(program: _core.Program) -> dict[str, str]:
+    """Of what each output is on fixed inputs, small and large, so that it may be reworded."""
+    sizes, flags = np.geomspace(0.1, 100, _SAMPLES)[:, None], {"first": 0.0, "deciding": 1.0}
+    inputs = [
+        np.full((_SAMPLES, width), flags[port])
+        if port in flags
+        else sizes
+        * np.random.RandomState(zlib.crc32(port.encode())).uniform(-1, 1, (_SAMPLES, width))
+        for port, width in program.inputs().items()
+    ]
+    texts = {
+        port: " ".join(f"{value + 0.0:.4g}" for value in values.flat)
+        for port, values in program.evaluate(_SAMPLES, inputs).items()
+    }
+    return {port: f"{zlib.crc32(text.encode()):08x}" for port, text in texts.items()}
 
 
 def _read_by(terms: set[str], facts: dict[str, Any]) -> Meaning:

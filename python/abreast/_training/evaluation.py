@@ -34,7 +34,8 @@ def evaluate(
 
     Args:
         what: A task as `abreast.train` takes it. A vector environment is reset and used as it is,
-            unless `episodes` asks for another size.
+            unless `episodes` asks for another size. Then a new one is made with the same
+            keywords, and so without what `set_param` has changed.
         policy: A `Policy`, or the path of its file.
         episodes: By default 256, or the size of the vector environment.
         in_mujoco: Whether a gait or a clip is judged in real MuJoCo, through `Controller`.

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from abreast._policies import Policy, meaning
 from abreast._policies.layers import Layer
+from abreast._tasks.own.task import ID as TASK_ID
 from abreast._training import starting
 from abreast._training.checkpoint import Checkpoint
 from abreast._training.mirrors import mirrors_of
@@ -56,7 +57,7 @@ class Trainer:
     def __init__(self, source: Source, settings: Settings, seed: int) -> None:
         self.source, self._seed = source, seed
         self.envs = envs = source.given or source.make(settings.num_envs)
-        self.evaluation_envs = functools.cache(source.make)
+        self._batch_of = functools.cache(source.make)
         self.evaluation_seed = seed_of(seed, _EVALUATING)
         self.steps = 0
         self.machines = 1  # Ray actors that share an iteration
@@ -83,6 +84,14 @@ class Trainer:
         self._learner = self._replica.build(envs)
         self._cluster: Cluster | None = None
         self._has_reset = False
+
+    def evaluation_envs(self, count: int) -> Any:
+        """As if they were new: a reset alone would keep a curriculum's level."""
+        envs = self._batch_of(count)
+        if self.source.env_id == TASK_ID:
+            for name, shape in envs._state_shapes().items():
+                native_of(envs).set_task_state(name, np.zeros((count, *shape)))
+        return envs
 
     def start_from(self, policy: Policy) -> None:
         """The settings must have the policy's architecture."""
@@ -223,4 +232,5 @@ class Trainer:
 
     def _meaning(self) -> meaning.Meaning:
         critic = meaning.parts_of(self._critic_layout())
-        return {**meaning.of_task(self.envs), "critic's observation": critic}
+        own = meaning.of_task(self.envs) | meaning.formulas_of_task(self.envs)
+        return {**own, "critic's observation": critic}

@@ -92,8 +92,9 @@ def test_a_policy_fits_a_reworded_term_but_not_a_changed_one(tmp_path):
 
     policy = convert(make(task(lambda view: 2 * view.action), 1), tmp_path)
     abreast.evaluate(task(lambda view: view.action + view.action), policy, episodes=1)
-    with pytest.raises(ValueError, match="term 'twice' with the formula"):
-        abreast.evaluate(task(lambda view: 3 * view.action), policy, episodes=1)
+    for changed in (lambda view: 3 * view.action, lambda view: 2 * view.action.clip(-20, 20)):
+        with pytest.raises(ValueError, match="term 'twice' with the formula"):
+            abreast.evaluate(task(changed), policy, episodes=1)
 
 
 def test_mixed_actuators_and_a_passive_joint_become_motor_commands(tmp_path):
@@ -119,6 +120,83 @@ def test_mixed_actuators_and_a_passive_joint_become_motor_commands(tmp_path):
         obs, _, _, _, info = envs.step(policy(obs))
         assert_allclose(commands.effort, info["efforts"][0], atol=1e-12)
         assert commands.effort[0] != 0 and commands.effort[1] == 0
+
+
+def with_actuator(actuator):
+    text = re.sub(
+        "<actuator>.*</actuator>",
+        f"<actuator>{actuator}</actuator>",
+        ARM.read_text(),
+        flags=re.DOTALL,
+    )
+    observations = {"joints": lambda view: view.readings.joint_positions}
+    return reaching(model=abreast.Model.from_xml_string(text), observations=observations)
+
+
+@pytest.mark.parametrize(
+    "actuator",
+    [
+        '<intvelocity joint="turn" kp="10" actrange="-3 3" ctrlrange="-1 1"/>',
+        '<position joint="turn" timeconst="0.1"/>',
+        '<motor joint="turn" forcerange="-1 5"/>',
+    ],
+)
+def test_an_actuator_that_a_motor_command_cannot_be_is_refused(actuator, tmp_path):
+    policy = convert(make(with_actuator(actuator), 1), tmp_path)
+    with pytest.raises(ValueError, match="with no dynamics"):
+        Controller(policy, ["turn"])
+
+
+BRIEFLY = {"steps": 512, "num_envs": 32, "num_threads": 1, "progress": False}
+
+
+@pytest.mark.parametrize(
+    "other", ['<position joint="turn" ctrlrange="0 1"/>', '<motor joint="turn" ctrlrange="-1 1"/>']
+)
+def test_a_trained_policy_does_not_fit_actions_of_another_meaning(other):
+    policy = abreast.train(with_actuator('<position joint="turn" ctrlrange="-1 1"/>'), **BRIEFLY)
+    stiffer = with_actuator('<position joint="turn" ctrlrange="-1 1" kp="2"/>')
+    assert abreast.evaluate(stiffer, policy, episodes=1)["episodes"] == 1
+    with pytest.raises(ValueError, match="as a position from -1 to 1 where the task has"):
+        abreast.evaluate(with_actuator(other), policy, episodes=1)
+
+
+def test_a_run_does_not_resume_with_another_formula_of_the_simulator(tmp_path):
+    def train(term, **keywords):
+        task = reaching(observations={"to_goal": term})
+        abreast.train(task, output=tmp_path / "policy.safetensors", **BRIEFLY, **keywords)
+
+    train(to_goal)
+    train(lambda view: 1 * to_goal(view), resume=True)
+    with pytest.raises(ValueError, match=r"observations\['to_goal'\] with the formula"):
+        train(lambda view: -to_goal(view), resume=True)
+
+
+def test_state_that_python_first_sets_late_is_unknown_on_a_robot():
+    def late(view):
+        return {"goal": view.sim.qpos} if view.time.max() > 0.2 else {}
+
+    observations = {"goal": lambda view: view.state["goal"]}
+    task = reaching(reset=None, update=late, observations=observations, max_episode_steps=50)
+    policy = quietly(abreast.train, task, **BRIEFLY | {"steps": 2048})
+    with pytest.raises(ValueError, match="term 'goal'"):
+        Controller(policy, JOINTS)
+
+
+def test_every_trial_of_a_policy_starts_a_curriculum_anew(tmp_path):
+    task = reaching(
+        state={"goal": 3, "level": 1},
+        reset=lambda view: {"level": view.state["level"] + 1},
+        rewards={"level": lambda view: -view.state["level"][:, 0]},
+        max_episode_steps=2,
+    )
+    returns = []
+    keywords = BRIEFLY | {"steps": 30_000, "output": tmp_path / "policy.safetensors"}
+    abreast.train(
+        task, callback=lambda run: returns.append(run.figures.get("evaluation/return")), **keywords
+    )
+    trials = [value for value in returns if value is not None]
+    assert len(trials) > 1 and set(trials) == {-2}
 
 
 UNKNOWABLE = {
