@@ -143,7 +143,7 @@ def parse_options(description: str, minutes: float, output: str) -> argparse.Nam
     parser.add_argument("arm", nargs="?", default=OUR_ARM, help="an MJCF file; by default our own")
     parser.add_argument("--hand", default="hand", help="a body, or a site between the fingertips")
     parser.add_argument("--minutes", type=float, default=minutes)
-    parser.add_argument("--steps", type=int, help="ends training sooner, and reproducibly")
+    parser.add_argument("--steps", type=float, help="ends training sooner, and reproducibly")
     parser.add_argument("--num-threads", type=int)
     parser.add_argument("-o", "--output", default=output)
     return parser.parse_args()

@@ -33,7 +33,9 @@ auto read_document(std::string_view text, const std::string& format, Read read) 
     }
     return read(document);
   } catch (const Json::exception& error) {
-    refuse("", "this is not a valid " + format + ": " + error.what());
+    // The parser quotes the last bytes that it read, which need not be text.
+    const std::string cause = error.what();
+    refuse("", "this is not a valid " + format + ": " + cause.substr(0, cause.find("; last read")));
   }
 }
 
