@@ -166,6 +166,7 @@ def test_the_stored_sample_still_loads():
         (lambda text: text.replace("[3]", "[3000000,3000000]"), "'speed'.*2\\^40"),
         (lambda text: text.replace('"arm"', '"speed"'), "twice"),
         (lambda text: json.dumps([text]), "not a valid"),
+        (lambda text: text.encode("utf-16"), "not a valid.*line 1, column 1"),
         (
             lambda text: (
                 text[: text.index('"space"')]
