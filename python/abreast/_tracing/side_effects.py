@@ -121,9 +121,13 @@ def _slots_of(thing: Any) -> _Watch:
         for name, member in vars(owner).items()
         if isinstance(member, types.MemberDescriptorType)
     ]
+
+    def put(old: dict[str, Any]) -> None:
+        for name, value in old.items():
+            setattr(thing, name, value)
+
     return _Watch(
-        lambda: {name: getattr(thing, name) for name in slots if hasattr(thing, name)},
-        lambda old: [setattr(thing, name, value) for name, value in old.items()],
+        lambda: {name: getattr(thing, name) for name in slots if hasattr(thing, name)}, put
     )
 
 

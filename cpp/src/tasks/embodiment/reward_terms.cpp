@@ -301,7 +301,7 @@ constexpr Kind kKinds[] = {
     {"command_error",
      {0},
      "m/s",
-     "the length of (c0 - vx, c1 - vy), plus |c2 - wz| times 0.5 m",
+     "the length of (c0 - vx, c1 - vy), plus abs(c2 - wz) times 0.5 m",
      [](const Scored& s) {
        const Values c = s.command(), v = s["base_velocity"];
        return control::length<Value>({c[0] - v[0], c[1] - v[1], 0}) +
