@@ -8,15 +8,20 @@ The stairs are boxes, and have nothing in common with the height field that the 
 from __future__ import annotations
 
 import argparse
+import sys
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import mujoco
 import numpy as np
-import tomllib
 
 import abreast
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 STEPS, RISE = 6, 0.1
 APPROACH, LANDING, WIDTH = 1.0, 1.2, 3.0  # m
