@@ -11,6 +11,8 @@ set(CMAKE_C_COMPILER ${zig} cc ${zig_target})
 set(CMAKE_CXX_COMPILER ${zig} c++ ${zig_target})
 # zig's <cfloat> for this target does not define it.
 set(CMAKE_CXX_FLAGS_INIT -DFLT_MAX=__FLT_MAX__)
+# zig lacks the stub of the system's libiconv, so that folder has one.
+set(CMAKE_EXE_LINKER_FLAGS_INIT -L${CMAKE_CURRENT_LIST_DIR}/arm64-macos)
 foreach(language IN ITEMS C CXX)
   set(CMAKE_${language}_ARCHIVE_CREATE "'${zig}' ar --format=darwin qcs <TARGET> <OBJECTS>")
   set(CMAKE_${language}_ARCHIVE_FINISH "")

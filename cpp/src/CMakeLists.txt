@@ -18,3 +18,6 @@ add_subdirectory(tasks)
 add_subdirectory(learning)
 abreast_add_library(abreast abreast threads model formats narrow physics tasks learning)
 target_link_libraries(abreast PUBLIC abreast::control)
+if(APPLE)  # Elsewhere it is part of the C library.
+  target_link_libraries(abreast PRIVATE iconv)
+endif()

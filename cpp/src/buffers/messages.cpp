@@ -1,6 +1,7 @@
 #include "buffers/messages.h"
 
 #include <charconv>
+#include <cstdio>
 #include <stdexcept>
 
 namespace abreast {
@@ -25,8 +26,9 @@ std::string shape_text(const ArrayRef& array) {
 std::string number_text(Number number) {
   char text[64];
   const auto rounded = static_cast<double>(number);
-  return {text, rounded == number ? std::to_chars(text, text + sizeof text, rounded).ptr
-                                  : std::to_chars(text, text + sizeof text, number).ptr};
+  if (rounded == number) return {text, std::to_chars(text, text + sizeof text, rounded).ptr};
+  // libc++'s to_chars would round it to a double.
+  return {text, text + std::snprintf(text, sizeof text, "%.21Lg", number)};
 }
 
 }  // namespace abreast

@@ -130,11 +130,10 @@ TEST(a_tick_allocates_nothing) {
 TEST(a_tick_takes_no_lock) {
   std::mutex mutex;
   std::shared_mutex shared;
-  CHECK(locks_in([&] {
-          const std::scoped_lock writing(mutex);
-          const std::shared_lock reading(shared);
-          [[maybe_unused]] static const pid_t first = getpid();
-        }) == 3);
+  // Each kind is seen. One may take another within it, as libc++'s do.
+  CHECK(locks_in([&] { const std::scoped_lock writing(mutex); }) > 0);
+  CHECK(locks_in([&] { const std::shared_lock reading(shared); }) > 0);
+  CHECK(locks_in([] { [[maybe_unused]] static const pid_t first = getpid(); }) > 0);
   check_ticks([](auto action) { return locks_in(action); });
 }
 

@@ -1,5 +1,6 @@
 // The engine against mechanics, with no other simulator involved.
 #include <numbers>
+#include <tuple>
 
 #include "abreast/simulator.h"
 #include "check.h"
@@ -10,6 +11,12 @@ using namespace abreast;
 namespace {
 
 constexpr double kGravity = 9.81;
+
+// It gives the elliptic integral, which libc++ lacks.
+double arithmetic_geometric_mean(double a, double b) {
+  for (int i = 0; i < 8; ++i) std::tie(a, b) = std::pair((a + b) / 2, std::sqrt(a * b));
+  return a;
+}
 constexpr Precision kPrecisions[] = {Precision::kFloat32, Precision::kFloat64};
 
 Simulator simulate(const std::string& xml, Precision precision) {
@@ -39,8 +46,8 @@ double speed_on_slope(double degrees, double friction, const std::string& cone,
 TEST(a_pendulum_has_the_period_of_its_length_and_amplitude) {
   constexpr double kLength = 0.7;
   constexpr double kAmplitude = 1;
-  const double period =
-      4 * std::sqrt(kLength / kGravity) * std::comp_ellint_1(std::sin(kAmplitude / 2));
+  const double period = 2 * std::numbers::pi * std::sqrt(kLength / kGravity) /
+                        arithmetic_geometric_mean(1, std::cos(kAmplitude / 2));
   for (const Precision precision : kPrecisions) {
     Simulator sim = simulate(
         "<option integrator='RK4' timestep='0.001'/><worldbody><body><joint axis='0 1 0'/>"
