@@ -46,8 +46,8 @@ TEST(a_buffer_flattens_with_clip_and_cast) {
 
 TEST(a_layout_survives_json) {
   // Near the top of uint64, as far as a Number is exact.
-  constexpr int kDigits = std::min(std::numeric_limits<Number>::digits, 64);
-  const auto high = static_cast<Number>((UINT64_MAX >> (64 - kDigits)) - 1);
+  constexpr unsigned kDigits = std::min(std::numeric_limits<Number>::digits, 64);
+  const auto high = static_cast<Number>((UINT64_MAX >> (64U - kDigits)) - 1);
   const Layout wide(Space::box({}, DType::uint64, {2}, {0, 1}, {high}));
   for (const Layout& layout : {robot(), wide}) CHECK(Layout::from_json(layout.to_json()) == layout);
   CHECK(robot() != wide);
