@@ -68,28 +68,19 @@ class Arm:
     def ready_pose(self, height: float) -> mujoco.MjData:
         """By inverse kinematics: the hand points down, from this height over `centre`."""
         model = self.spec.compile()
-        data, site = mujoco.MjData(model), model.site("grasp")
         joints = [model.joint(name).id for name in self.joints]
-        addresses, dofs = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
+        addresses = model.jnt_qposadr[joints]
         limits = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-4, 4])
         low, high = (limits @ [[0.9, 0.1], [0.1, 0.9]]).T
-        data.qpos[addresses] = np.clip(self.home[addresses], low, high)
-        moving, turning = np.zeros((2, 3, model.nv))
-        for _ in range(300):
-            mujoco.mj_forward(model, data)
-            mujoco.mj_jacSite(model, data, moving, turning, site.id)
-            place = data.site_xpos[site.id]
-            pointing = place - data.xpos[site.bodyid[0]]
-            pointing /= np.linalg.norm(pointing) + 1e-9
-            miss = np.append(
-                np.add(self.centre, [0, 0, height]) - place, 0.1 * ([0, 0, -1] - pointing)
-            )
-            slopes = np.vstack([moving, 0.1 * np.cross(turning.T, pointing).T])[:, dofs]
-            step = slopes.T @ np.linalg.solve(slopes @ slopes.T + 1e-3 * np.eye(6), miss)
-            data.qpos[addresses] = np.clip(data.qpos[addresses] + step.clip(-0.1, 0.1), low, high)
-        if np.linalg.norm(miss[:3]) > 0.1 * self.radius:
-            raise ValueError("the hand cannot get before the base; give the arm a better keyframe")
-        return data
+        target = np.add(self.centre, [0, 0, height])
+        # From its own pose, an arm may fold against its limits and stay there.
+        others = np.random.default_rng(0).uniform(low, high, (20, len(joints)))
+        for start in [np.clip(self.home[addresses], low, high), *others]:
+            data = mujoco.MjData(model)
+            data.qpos[addresses] = start
+            if move_hand(data, target, joints, low, high) <= 0.1 * self.radius:
+                return data
+        raise ValueError("the hand cannot get before the base; give the arm a better keyframe")
 
     def servos(self, ready: mujoco.MjData, fingers: list[str]) -> dict[str, Any]:
         """A task's `action`: targets around the ready pose, which move at a limited speed."""
@@ -110,6 +101,24 @@ class Arm:
         keys = ("pose", "scale", "speed_limit", "stiffness", "damping")
         columns = {key: {name: row[i] for name, row in rows.items()} for i, key in enumerate(keys)}
         return {"period": 0.04, "limit_margin": 0, **columns}
+
+
+def move_hand(data: mujoco.MjData, target: Any, joints: list[int], low: Any, high: Any) -> float:
+    """By damped least squares, towards `target` and pointing down. Returns the distance left."""
+    model = data.model
+    site, addresses, dofs = model.site("grasp"), model.jnt_qposadr[joints], model.jnt_dofadr[joints]
+    moving, turning = np.zeros((2, 3, model.nv))
+    for _ in range(300):
+        mujoco.mj_forward(model, data)
+        mujoco.mj_jacSite(model, data, moving, turning, site.id)
+        place = data.site_xpos[site.id]
+        pointing = place - data.xpos[site.bodyid[0]]
+        pointing /= np.linalg.norm(pointing) + 1e-9
+        miss = np.append(target - place, 0.1 * ([0, 0, -1] - pointing))
+        slopes = np.vstack([moving, 0.1 * np.cross(turning.T, pointing).T])[:, dofs]
+        step = slopes.T @ np.linalg.solve(slopes @ slopes.T + 1e-3 * np.eye(6), miss)
+        data.qpos[addresses] = np.clip(data.qpos[addresses] + step.clip(-0.1, 0.1), low, high)
+    return float(np.linalg.norm(miss[:3]))
 
 
 def ancestors(model: mujoco.MjModel, body: int) -> list[int]:

@@ -10,7 +10,7 @@ import pytest
 
 import abreast
 from abreast._policies.layers import Layer
-from robot_files import ROBOTS
+from robot_files import ROBOTS, URDFS
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 OURS = EXAMPLES / "gripper_arm.xml"
@@ -77,6 +77,17 @@ def test_an_attached_arm_is_named_by_its_prefix(example, write):
     ready = arm.ready_pose(height=0.1)
     mujoco.mj_kinematics(ready.model, ready)
     np.testing.assert_allclose(ready.site("grasp").xpos, [1 + arm.radius, 2, 0.1], atol=1e-3)
+
+
+def test_an_arm_gets_ready_from_a_pose_that_folds_it_against_its_limits(example, write):
+    kinova = abreast.Model.load(URDFS / "kinova_description/robots/kinova.urdf").to_mjcf()
+    arm = example("arm_scene.py")["Arm"](write("kinova.xml", kinova), "j2s6s200_end_effector")
+    ready = arm.ready_pose(height=0.5 * arm.radius)
+    mujoco.mj_kinematics(ready.model, ready)
+    above = np.add(arm.centre, [0, 0, 0.5 * arm.radius])
+    np.testing.assert_allclose(ready.site("grasp").xpos, above, atol=1e-3)
+    with pytest.raises(ValueError, match="cannot get before the base"):
+        arm.ready_pose(height=10)
 
 
 @pytest.mark.parametrize(
