@@ -1,5 +1,6 @@
 """Ray on loopback, and RLlib's runners."""
 
+import contextlib
 import ipaddress
 import os
 import runpy
@@ -25,7 +26,10 @@ def check_the_cluster_keeps_to_itself(address):
     import psutil  # Ray carries it.
 
     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    commands = [" ".join(process.cmdline()) for process in processes]
+    commands = []
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):  # One that has ended has no command line.
+            commands.append(" ".join(process.cmdline()))
     assert any("gcs_server" in command for command in commands)
     # This is the process that asks the clouds' metadata servers.
     assert not any("dashboard/dashboard.py" in command for command in commands)
