@@ -1,6 +1,12 @@
 # Each <module>/*_test.cpp is one program, and one test for CTest.
-add_library(abreast_test_main STATIC check.cpp)
+include(${PROJECT_SOURCE_DIR}/third_party/doctest.cmake)
+add_library(abreast_test_main STATIC main.cpp)
 abreast_compile_options(abreast_test_main)
+target_compile_options(abreast_test_main PRIVATE -O0)
+target_link_libraries(abreast_test_main PUBLIC doctest::doctest)
+# The first compiles faster. The second leaves signals to the supervisor's tests and the sanitizers.
+target_compile_definitions(abreast_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                                                    DOCTEST_CONFIG_NO_POSIX_SIGNALS)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 # Neither a Mac nor an emulator has seccomp, and a sanitizer has locks and system calls of its own.
@@ -16,6 +22,7 @@ foreach(source IN LISTS sources)
   target_compile_definitions(${name} PRIVATE ABREAST_TEST_MODELS="${PROJECT_SOURCE_DIR}/tests/models")
   target_link_libraries(${name} PRIVATE abreast::abreast abreast_test_main)
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 ")
 endforeach()
 target_link_libraries(buffers_eigen_test PRIVATE Eigen3::Eigen)
 

@@ -6,7 +6,7 @@
 
 #include "check.h"
 
-TEST(storage_is_aligned_and_zeroed) {
+TEST_CASE("storage is aligned and zeroed") {
   for (const std::size_t bytes : {0U, 1U, 100U, 1U << 20U}) {
     const auto block = abreast::allocate_aligned(bytes);
     CHECK(reinterpret_cast<std::uintptr_t>(block.get()) % abreast::kAlignment == 0);
@@ -15,7 +15,7 @@ TEST(storage_is_aligned_and_zeroed) {
   }
 }
 
-TEST(a_request_beyond_memory_is_refused_by_name) {
-  CHECK_THROWS(std::invalid_argument, "a huge batch",
-               abreast::require_memory(1e18, "a huge batch"));
+TEST_CASE("a request beyond memory is refused by name") {
+  CHECK_THROWS_WITH_AS(abreast::require_memory(1e18, "a huge batch"), Contains("a huge batch"),
+                       std::invalid_argument);
 }

@@ -31,7 +31,7 @@ Quotas quotas_of(const std::string& groups, const std::map<std::string, std::str
 
 }  // namespace
 
-TEST(the_tightest_of_nested_groups_counts) {
+TEST_CASE("the tightest of nested groups counts") {
   const Quotas quotas = quotas_of("0::/a/b:c/d", {{"a/cpu.max", "800000 100000"},
                                                   {"a/b:c/cpu.max", "125000 50000"},
                                                   {"a/b:c/d/cpu.max", "max 100000"},
@@ -39,10 +39,11 @@ TEST(the_tightest_of_nested_groups_counts) {
                                                   {"a/memory.max", "3000"},
                                                   {"a/b:c/memory.max", "max"},
                                                   {"a/b:c/d/memory.max", "4000"}});
-  CHECK(quotas.cpus == 2.5 && quotas.bytes == 3000);
+  CHECK(quotas.cpus == 2.5);
+  CHECK(quotas.bytes == 3000);
 }
 
-TEST(version_1_has_a_tree_for_each_controller) {
+TEST_CASE("version 1 has a tree for each controller") {
   const Quotas quotas = quotas_of("5:cpuset:/x\n4:cpu,cpuacct:/job\n3:memory:/m/n\n0::/",
                                   {{"cpu,cpuacct/cpu.cfs_quota_us", "-1"},
                                    {"cpu,cpuacct/cpu.cfs_period_us", "100000"},
@@ -52,18 +53,21 @@ TEST(version_1_has_a_tree_for_each_controller) {
                                    {"cpu/x/cpu.cfs_period_us", "10000"},
                                    {"memory/memory.limit_in_bytes", "9223372036854771712"},
                                    {"memory/m/n/memory.limit_in_bytes", "5000"}});
-  CHECK(quotas.cpus == 3 && quotas.bytes == 5000);
+  CHECK(quotas.cpus == 3);
+  CHECK(quotas.bytes == 5000);
 }
 
-TEST(a_container_finds_its_group_at_the_top_whatever_the_host_calls_it) {
+TEST_CASE("a container finds its group at the top whatever the host calls it") {
   const Quotas quotas =
       quotas_of("2:cpu:/docker/1\n1:memory:/docker/1", {{"cpu/cpu.cfs_quota_us", "50000"},
                                                         {"cpu/cpu.cfs_period_us", "100000"},
                                                         {"memory/memory.limit_in_bytes", "7000"}});
-  CHECK(quotas.cpus == 0.5 && quotas.bytes == 7000);
+  CHECK(quotas.cpus == 0.5);
+  CHECK(quotas.bytes == 7000);
 }
 
-TEST(without_groups_there_is_no_limit) {
+TEST_CASE("without groups there is no limit") {
   const Quotas quotas = quotas_of("", {});
-  CHECK(std::isinf(quotas.cpus) && std::isinf(quotas.bytes));
+  CHECK(std::isinf(quotas.cpus));
+  CHECK(std::isinf(quotas.bytes));
 }

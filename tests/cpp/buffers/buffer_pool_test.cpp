@@ -10,7 +10,7 @@
 
 using abreast::BufferPool;
 
-TEST(a_block_is_aligned_and_reused_only_when_nothing_refers_to_it) {
+TEST_CASE("a block is aligned and reused only when nothing refers to it") {
   BufferPool pool(100);
   auto first = pool.acquire();
   const std::byte* address = first.get();
@@ -23,7 +23,7 @@ TEST(a_block_is_aligned_and_reused_only_when_nothing_refers_to_it) {
   CHECK(pool.acquire().get() == address);
 }
 
-TEST(a_block_outlives_its_pool) {
+TEST_CASE("a block outlives its pool") {
   const auto block = BufferPool(64).acquire();
   std::memset(block.get(), 7, 64);
   const auto other = BufferPool(64).acquire();
@@ -31,7 +31,7 @@ TEST(a_block_outlives_its_pool) {
   CHECK(block.get()[63] == std::byte{7});
 }
 
-TEST(many_held_blocks_are_distinct_and_not_hoarded_afterwards) {
+TEST_CASE("many held blocks are distinct and not hoarded afterwards") {
   BufferPool pool(64);
   std::vector<std::shared_ptr<std::byte>> held(100'000);
   std::set<std::byte*> addresses;
@@ -41,7 +41,7 @@ TEST(many_held_blocks_are_distinct_and_not_hoarded_afterwards) {
   CHECK(pool.idle_blocks() == 256);
 }
 
-TEST(threads_never_share_a_block) {
+TEST_CASE("threads never share a block") {
   BufferPool pool(sizeof(int));
   bool intact[2] = {true, true};
   const auto work = [&](int thread) {
@@ -56,5 +56,6 @@ TEST(threads_never_share_a_block) {
   std::thread other(work, 1);
   work(0);
   other.join();
-  CHECK(intact[0] && intact[1]);
+  CHECK(intact[0]);
+  CHECK(intact[1]);
 }

@@ -4,7 +4,7 @@
 
 #include "check.h"
 
-TEST(eigen_sees_the_same_memory_with_a_row_for_each_environment) {
+TEST_CASE("eigen sees the same memory with a row for each environment") {
   std::array<double, 6> values{0, 1, 2, 3, 4, 5};
   abreast::as_matrix(std::span(values), 2)(1, 0) = 7;
   CHECK(values[3] == 7);
@@ -12,5 +12,6 @@ TEST(eigen_sees_the_same_memory_with_a_row_for_each_environment) {
 
   const Eigen::Vector3d command(1, 2, 3);
   const std::span<const double> view = abreast::as_span(command);
-  CHECK(view.data() == command.data() && view.size() == 3);
+  CHECK(view.data() == command.data());
+  CHECK(view.size() == 3);
 }

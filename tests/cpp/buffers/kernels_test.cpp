@@ -79,8 +79,8 @@ void compare(const Kernels& kernels, Mode mode, std::size_t columns, bool in_pla
 
 }  // namespace
 
-TEST(transforms_give_the_scalar_bits_in_body_and_tail) {
-  CHECK(!all_kernels().empty());
+TEST_CASE("transforms give the scalar bits in body and tail") {
+  CHECK_FALSE(all_kernels().empty());
   for (const Kernels* kernels : all_kernels()) {
     for (const Mode mode : {Mode::cast, Mode::clip, Mode::normalize, Mode::denormalize}) {
       for (std::size_t columns = 1; columns <= 50; ++columns) {
@@ -95,7 +95,7 @@ TEST(transforms_give_the_scalar_bits_in_body_and_tail) {
   }
 }
 
-TEST(the_bounds_check_sees_a_fault_in_any_column) {
+TEST_CASE("the bounds check sees a fault in any column") {
   for (const Kernels* kernels : all_kernels()) {
     for (std::size_t columns = 1; columns <= 40; ++columns) {
       const std::vector<double> low(columns, -1), high(columns, 1);
@@ -106,7 +106,7 @@ TEST(the_bounds_check_sees_a_fault_in_any_column) {
       for (float& value : values) {
         for (const float fault : {NAN, 1.0000001F, -INFINITY}) {
           value = fault;
-          CHECK(!kernels->within_bounds[0](pass));
+          CHECK_FALSE(kernels->within_bounds[0](pass));
         }
         value = -1;
       }
@@ -114,7 +114,7 @@ TEST(the_bounds_check_sees_a_fault_in_any_column) {
   }
 }
 
-TEST(moments_give_the_scalar_bits) {
+TEST_CASE("moments give the scalar bits") {
   constexpr std::size_t kRows = 7;
   for (const Kernels* kernels : all_kernels()) {
     for (std::size_t columns = 1; columns <= 40; ++columns) {
@@ -128,7 +128,8 @@ TEST(moments_give_the_scalar_bits) {
         for (std::size_t row = 0; row < kRows; ++row) sum += at(row) - at(0);
         const double mean = at(0) + sum / kRows;
         for (std::size_t row = 0; row < kRows; ++row) square += (at(row) - mean) * (at(row) - mean);
-        CHECK(means[column] == mean && squares[column] == square);
+        CHECK(means[column] == mean);
+        CHECK(squares[column] == square);
       }
     }
   }

@@ -19,21 +19,25 @@ Layout robot() {
 
 }  // namespace
 
-TEST(leaves_keep_the_given_order_and_share_a_segment_per_dtype) {
+TEST_CASE("leaves keep the given order and share a segment per dtype") {
   const Layout layout = robot();
-  CHECK(layout.size() == 6 && layout.segments().size() == 2);
-  CHECK(layout.leaves()[1].path == "camera/0" && layout.leaves()[1].high(2) == 255);
-  CHECK(layout.leaf("angle").offset == 5 && layout.leaf("angle").segment_offset == 2);
-  CHECK_THROWS(std::invalid_argument, "'angel'", (void)layout.leaf("angel"));
+  CHECK(layout.size() == 6);
+  CHECK(layout.segments().size() == 2);
+  CHECK(layout.leaves()[1].path == "camera/0");
+  CHECK(layout.leaves()[1].high(2) == 255);
+  CHECK(layout.leaf("angle").offset == 5);
+  CHECK(layout.leaf("angle").segment_offset == 2);
+  CHECK_THROWS_WITH_AS((void)layout.leaf("angel"), Contains("'angel'"), std::invalid_argument);
 }
 
-TEST(a_buffer_flattens_with_clip_and_cast) {
+TEST_CASE("a buffer flattens with clip and cast") {
   const Layout layout = robot();
   const Buffer buffer(layout, 2);
   buffer.values<float>(layout.leaf("speed"), 1)[1] = -7;
   buffer.values<std::uint8_t>(layout.leaf("camera/0"), 1)[2] = 200;
   buffer.values<float>(layout.leaf("angle"), 0)[0] = 0.5;
-  CHECK(buffer.flat<float>().empty() && buffer.values<double>(layout.leaf("angle")).empty());
+  CHECK(buffer.flat<float>().empty());
+  CHECK(buffer.values<double>(layout.leaf("angle")).empty());
 
   std::array<double, 12> flat{};
   const std::int64_t shape[] = {2, 6};
@@ -44,7 +48,7 @@ TEST(a_buffer_flattens_with_clip_and_cast) {
   CHECK(flat == std::array<double, 12>{0, 0, 0, 0, 0, 0.5, 0, -1, 0, 0, 200, 0});
 }
 
-TEST(a_layout_survives_json) {
+TEST_CASE("a layout survives json") {
   // Near the top of uint64, as far as a Number is exact.
   constexpr unsigned kDigits = std::min(std::numeric_limits<Number>::digits, 64);
   const auto high = static_cast<Number>((UINT64_MAX >> (64U - kDigits)) - 1);
@@ -53,10 +57,14 @@ TEST(a_layout_survives_json) {
   CHECK(robot() != wide);
 }
 
-TEST(an_invalid_space_is_refused_by_path) {
+TEST_CASE("an invalid space is refused by path") {
   const auto make = [](const Space& item) { return Layout(Space::dict({}, {item, item})); };
-  CHECK_THROWS(std::invalid_argument, "'a': this key", make(Space::box("a", DType::int8, {})));
-  CHECK_THROWS(std::invalid_argument, "negative", make(Space::box("a", DType::int8, {-1})));
-  CHECK_THROWS(std::invalid_argument, "above", make(Space::box("a", DType::int8, {}, {1}, {0})));
-  CHECK_THROWS(std::invalid_argument, "of int8", make(Space::box("a", DType::int8, {}, {-200})));
+  CHECK_THROWS_WITH_AS(make(Space::box("a", DType::int8, {})), Contains("'a': this key"),
+                       std::invalid_argument);
+  CHECK_THROWS_WITH_AS(make(Space::box("a", DType::int8, {-1})), Contains("negative"),
+                       std::invalid_argument);
+  CHECK_THROWS_WITH_AS(make(Space::box("a", DType::int8, {}, {1}, {0})), Contains("above"),
+                       std::invalid_argument);
+  CHECK_THROWS_WITH_AS(make(Space::box("a", DType::int8, {}, {-200})), Contains("of int8"),
+                       std::invalid_argument);
 }

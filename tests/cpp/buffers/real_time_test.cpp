@@ -12,14 +12,14 @@
 using namespace abreast;
 using test::allocations_in;
 
-TEST(a_warm_pool_allocates_nothing) {
+TEST_CASE("a warm pool allocates nothing") {
   BufferPool pool(1000);
   const auto use_two = [&] { return std::array{pool.acquire(), pool.acquire()}; };
   CHECK(allocations_in(use_two) > 0);
   CHECK(allocations_in(use_two) == 0);
 }
 
-TEST(a_tick_of_statistics_normalisation_and_history_allocates_nothing) {
+TEST_CASE("a tick of statistics normalisation and history allocates nothing") {
   RunningMoments moments(2);
   Transform transform(2);
   transform.clip_to(std::array{-9.0, -9.0}, std::array{9.0, 4.0});
@@ -35,18 +35,20 @@ TEST(a_tick_of_statistics_normalisation_and_history_allocates_nothing) {
     advance_history<float>(history, std::span(frames).first(2), true);
     advance_history<float>(history, std::span(frames).last(2));
   };
-  CHECK(allocations_in(tick) == 0 && accepted);
+  CHECK(allocations_in(tick) == 0);
+  CHECK(accepted);
   CHECK(history == std::array<float, 6>{-1, -1, -1, -1, 1, 0.5});
 }
 
-TEST(a_transform_refuses_part_of_a_row) {
+TEST_CASE("a transform refuses part of a row") {
   std::array<float, 3> values = {5, 5, 5};
   Transform transform(2);
   transform.clip_to(std::array{0.0, 0.0}, std::array{1.0, 1.0});
-  CHECK(!transform.apply(values, values) && values[0] == 5);
+  CHECK_FALSE(transform.apply(values, values));
+  CHECK(values[0] == 5);
 }
 
-TEST(replaying_a_transfer_allocates_nothing) {
+TEST_CASE("replaying a transfer allocates nothing") {
   const Layout layout(Space::box({}, DType::int32, {3}));
   std::array<std::int32_t, 3> from = {1, 2, 3};
   std::array<float, 3> to{};

@@ -20,7 +20,7 @@ ControlSettings one_joint() {
 
 }  // namespace
 
-TEST(the_gait_clock_goes_round_its_circle) {
+TEST_CASE("the gait clock goes round its circle") {
   ControlSettings settings = one_joint();
   settings.terms = {{"gait_clock"}};
   settings.gait_frequency = 1 / (1024 * settings.period);
@@ -35,28 +35,31 @@ TEST(the_gait_clock_goes_round_its_circle) {
   }
 }
 
-TEST(settings_come_back_from_json_exactly) {
+TEST_CASE("settings come back from json exactly") {
   const std::string text = one_joint().to_json();
   const ControlSettings read = ControlSettings::from_json(text);
   CHECK(read.to_json() == text);
-  CHECK(read.joints[0].scale == 1.0 / 3 && read.joints[0].name == "a \"knee\"");
-  CHECK_THROWS(std::invalid_argument, "upgrade", ControlSettings::from_json(R"({"version": 3})"));
-  CHECK_THROWS(std::invalid_argument, "cannot be read",
-               ControlSettings::from_json(text.substr(0, 50)));
+  CHECK(read.joints[0].scale == 1.0 / 3);
+  CHECK(read.joints[0].name == "a \"knee\"");
+  CHECK_THROWS_WITH_AS(ControlSettings::from_json(R"({"version": 3})"), Contains("upgrade"),
+                       std::invalid_argument);
+  CHECK_THROWS_WITH_AS(ControlSettings::from_json(text.substr(0, 50)), Contains("cannot be read"),
+                       std::invalid_argument);
 }
 
-TEST(settings_of_version_1_stay_readable) {
+TEST_CASE("settings of version 1 stay readable") {
   const ControlSettings read = ControlSettings::from_json(R"({
     "version": 1, "period": 0.01, "mode": "torque", "action_clip": 2, "limit_margin": 0.1,
     "joints": [{"name": "j", "default_position": 0, "scale": 3, "stiffness": 0, "damping": 0,
                 "effort_limit": 1e30, "speed_limit": 9, "low": -1, "high": 1}],
     "feet": ["f"], "contact_force": 1, "scan_size": 0, "gait_frequency": 2, "filter_gain": 1,
     "filter_bias_gain": 0, "terms": [{"name": "command", "scale": 1, "clip": 5, "history": 4}]})");
-  CHECK(read.mode == ActionMode::kTorque && read.joints[0].speed_limit == 9);
+  CHECK(read.mode == ActionMode::kTorque);
+  CHECK(read.joints[0].speed_limit == 9);
   CHECK(Observer(read).size() == 12);
 }
 
-TEST(efforts_follow_the_pd_law_within_the_limit) {
+TEST_CASE("efforts follow the pd law within the limit") {
   const ActionStage stage(one_joint());
   const double position[] = {0.2};
   const double velocity[] = {-1};
@@ -70,7 +73,7 @@ TEST(efforts_follow_the_pd_law_within_the_limit) {
   CHECK(effort[0] == -10);
 }
 
-TEST(the_filter_starts_from_the_tilt_that_it_feels_and_learns_a_gyros_bias) {
+TEST_CASE("the filter starts from the tilt that it feels and learns a gyros bias") {
   // On constants, a program's arithmetic is done at once.
   const control::VectorOf<Value> felt{3, -4, 8.4};
   auto filter = control::AttitudeFilter::starting_from(felt, {1, 0, 0, 0});
@@ -85,10 +88,10 @@ TEST(the_filter_starts_from_the_tilt_that_it_feels_and_learns_a_gyros_bias) {
   CHECK_NEAR(filter.gyro_bias[0].constant(), 0.04, 1e-3);
 }
 
-TEST(bad_settings_are_refused_by_name) {
+TEST_CASE("bad settings are refused by name") {
   ControlSettings settings = one_joint();
   settings.terms[0].name = "smell";
   settings.limit_margin = 1.5;
-  CHECK_THROWS(std::invalid_argument, "smell", Observer{settings});
-  CHECK_THROWS(std::invalid_argument, "knee", ActionStage{settings});
+  CHECK_THROWS_WITH_AS(Observer{settings}, Contains("smell"), std::invalid_argument);
+  CHECK_THROWS_WITH_AS(ActionStage{settings}, Contains("knee"), std::invalid_argument);
 }

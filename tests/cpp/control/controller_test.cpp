@@ -22,7 +22,7 @@ bool agree(const Controller& a, const Controller& b) {
 
 static_assert(noexcept(std::declval<Controller>().tick({})));
 
-TEST(joints_and_feet_bind_by_name) {
+TEST_CASE("joints and feet bind by name") {
   const Policy policy = small_policy();
   Controller permuted = small_controller(policy);
   Controller plain(policy, {"roll", "pitch", "knee"}, {"toe", "heel"});
@@ -35,17 +35,21 @@ TEST(joints_and_feet_bind_by_name) {
     CHECK(plain.tick(frame.readings()) == TickStatus::kOk);
     CHECK(std::ranges::equal(plain.observation(), permuted.observation()));
     CHECK(plain.commands()[2].effort == permuted.commands()[0].effort);
-    CHECK(permuted.commands()[0].stiffness == 40 && permuted.commands()[0].damping == 0.7);
+    CHECK(permuted.commands()[0].stiffness == 40);
+    CHECK(permuted.commands()[0].damping == 0.7);
   }
   using Error = std::invalid_argument;
-  CHECK_THROWS(Error, "missing from the driver: 'knee'", Controller(policy, {"roll", "pitch"}));
-  CHECK_THROWS(Error, "unknown to the policy: 'tail'",
-               Controller(policy, {"roll", "pitch", "knee", "tail"}));
-  CHECK_THROWS(Error, "'roll' is listed twice", Controller(policy, {"roll", "pitch", "roll"}));
-  CHECK_THROWS(Error, "'toe', 'heel'", Controller(policy, {"roll", "pitch", "knee"}));
+  CHECK_THROWS_WITH_AS(Controller(policy, {"roll", "pitch"}),
+                       Contains("missing from the driver: 'knee'"), Error);
+  CHECK_THROWS_WITH_AS(Controller(policy, {"roll", "pitch", "knee", "tail"}),
+                       Contains("unknown to the policy: 'tail'"), Error);
+  CHECK_THROWS_WITH_AS(Controller(policy, {"roll", "pitch", "roll"}),
+                       Contains("'roll' is listed twice"), Error);
+  CHECK_THROWS_WITH_AS(Controller(policy, {"roll", "pitch", "knee"}), Contains("'toe', 'heel'"),
+                       Error);
 }
 
-TEST(a_fault_leaves_no_trace) {
+TEST_CASE("a fault leaves no trace") {
   for (const ActionMode mode : {ActionMode::kPosition, ActionMode::kTorque}) {
     Controller troubled = small_controller(small_policy(mode));
     Controller clean = small_controller(small_policy(mode));
@@ -60,14 +64,14 @@ TEST(a_fault_leaves_no_trace) {
       CHECK(agree(troubled, clean));
       CHECK(troubled.tick(Frame(tick).readings()) == TickStatus::kOk);
       CHECK(*troubled.faulty_reading() == '\0');
-      CHECK(!agree(troubled, clean));
+      CHECK_FALSE(agree(troubled, clean));
       clean.tick(Frame(tick).readings());
       CHECK(agree(troubled, clean));
     }
   }
 }
 
-TEST(an_orientation_is_normalised_unless_it_is_far_from_unit_length) {
+TEST_CASE("an orientation is normalised unless it is far from unit length") {
   const auto gravity = [](double length, TickStatus expected) {
     Controller controller = small_controller();
     Frame frame(0);
@@ -77,12 +81,13 @@ TEST(an_orientation_is_normalised_unless_it_is_far_from_unit_length) {
   };
   for (const double length : {1.0, -1.0, 0.96, 1.001, 1.04}) {
     const auto [y, z] = gravity(length, TickStatus::kOk);
-    CHECK(std::abs(y + 0.96) < 1e-6 && std::abs(z - 0.28) < 1e-6);
+    CHECK(std::abs(y + 0.96) < 1e-6);
+    CHECK(std::abs(z - 0.28) < 1e-6);
   }
   for (const double length : {0.0, 0.9, 1.1}) gravity(length, TickStatus::kBadReading);
 }
 
-TEST(infinite_limits_survive_a_file_and_infinite_gains_are_refused) {
+TEST_CASE("infinite limits survive a file and infinite gains are refused") {
   const Policy usual = small_policy();
   const auto changed = [&](void (*change)(ControlSettings&)) {
     PolicySettings settings = usual.settings();
@@ -96,19 +101,24 @@ TEST(infinite_limits_survive_a_file_and_infinite_gains_are_refused) {
     joint.low = -INFINITY;
   });
   CHECK(Policy::from_bytes(unlimited.to_bytes()).to_bytes() == unlimited.to_bytes());
-  CHECK_THROWS(std::invalid_argument, "'pitch' needs finite gains",
-               changed([](ControlSettings& control) { control.joints[1].stiffness = INFINITY; }));
-  CHECK_THROWS(std::invalid_argument, "filter's gains",
-               changed([](ControlSettings& control) { control.filter_gain = -1; }));
+  CHECK_THROWS_WITH_AS(
+      changed([](ControlSettings& control) { control.joints[1].stiffness = INFINITY; }),
+      Contains("'pitch' needs finite gains"), std::invalid_argument);
+  CHECK_THROWS_WITH_AS(changed([](ControlSettings& control) { control.filter_gain = -1; }),
+                       Contains("filter's gains"), std::invalid_argument);
 }
 
-TEST(a_reset_forgets_everything_and_only_damps) {
+TEST_CASE("a reset forgets everything and only damps") {
   Controller used = small_controller(), fresh = small_controller();
   for (int tick = 0; tick < 5; ++tick) used.tick(Frame(tick).readings());
   used.reset();
   CHECK(used.update_efforts(Frame(1).readings()) == TickStatus::kOk);
-  for (const MotorCommand& motor : used.commands())
-    CHECK(motor.stiffness == 0 && motor.damping > 0 && motor.feedforward == 0 && motor.effort == 0);
+  for (const MotorCommand& motor : used.commands()) {
+    CHECK(motor.stiffness == 0);
+    CHECK(motor.damping > 0);
+    CHECK(motor.feedforward == 0);
+    CHECK(motor.effort == 0);
+  }
   for (int tick = 7; tick < 10; ++tick) {
     CHECK(agree(used, fresh));
     used.tick(Frame(tick).readings());
@@ -116,7 +126,7 @@ TEST(a_reset_forgets_everything_and_only_damps) {
   }
 }
 
-TEST(rows_keep_their_bits_in_any_batch_and_short_spans_are_refused) {
+TEST_CASE("rows keep their bits in any batch and short spans are refused") {
   const Policy policy = small_policy();
   const std::size_t rows = 59, inputs = policy.observation_size(), kept = policy.memory_size();
   const std::vector<float> observations = wavy({rows, inputs}).values;
@@ -131,14 +141,17 @@ TEST(rows_keep_their_bits_in_any_batch_and_short_spans_are_refused) {
                           std::span(single_memory).subspan(row * kept, kept),
                           std::span(single_outputs).subspan(row * 3, 3), scratch));
   }
-  CHECK(outputs == single_outputs && memory == single_memory && outputs[0] != outputs[3]);
-  CHECK(!policy.evaluate(observations, memory, outputs, scratch.subspan(1)));
-  CHECK(!policy.evaluate(observations, {}, outputs, scratch));
-  CHECK(!policy.to_actions(outputs, std::span(single_outputs).subspan(3)));
-  CHECK(outputs == single_outputs && memory == single_memory);
+  CHECK(outputs == single_outputs);
+  CHECK(memory == single_memory);
+  CHECK(outputs[0] != outputs[3]);
+  CHECK_FALSE(policy.evaluate(observations, memory, outputs, scratch.subspan(1)));
+  CHECK_FALSE(policy.evaluate(observations, {}, outputs, scratch));
+  CHECK_FALSE(policy.to_actions(outputs, std::span(single_outputs).subspan(3)));
+  CHECK(outputs == single_outputs);
+  CHECK(memory == single_memory);
 }
 
-TEST(a_file_gives_the_same_controller_unless_it_is_cut_or_altered) {
+TEST_CASE("a file gives the same controller unless it is cut or altered") {
   const std::string bytes = small_policy().to_bytes();
   const Policy policy = Policy::from_bytes(bytes);
   CHECK(policy.to_bytes() == bytes);
@@ -147,16 +160,18 @@ TEST(a_file_gives_the_same_controller_unless_it_is_cut_or_altered) {
   original.tick(Frame(1).readings());
   CHECK(agree(loaded, original));
   for (std::size_t at = 0; at < bytes.size(); at += 1 + at / 4) {
-    CHECK_THROWS(std::invalid_argument, "truncated", Policy::from_bytes(bytes.substr(0, at)));
+    CHECK_THROWS_WITH_AS(Policy::from_bytes(bytes.substr(0, at)), Contains("truncated"),
+                         std::invalid_argument);
     std::string altered = bytes;
     ++altered[at];
-    CHECK(!thrown<std::invalid_argument>([&] { Policy::from_bytes(altered); }).empty());
+    CHECK_THROWS_AS(Policy::from_bytes(altered), std::invalid_argument);
   }
 }
 
 // Its test vectors were recorded on x86-64 with AVX2, and loading replays them.
-TEST(the_stored_sample_runs_on_this_processor) {
+TEST_CASE("the stored sample runs on this processor") {
   const Policy policy =
       Policy::load(ABREAST_TEST_MODELS "/../python/policies/samples/policy-1.safetensors");
-  CHECK(policy.settings().task == "abreast/Quadruped-v0" && policy.memory_size() > 0);
+  CHECK(policy.settings().task == "abreast/Quadruped-v0");
+  CHECK(policy.memory_size() > 0);
 }

@@ -36,14 +36,16 @@ class Recorder : public Driver {
 
 }  // namespace
 
-TEST(the_loop_leaves_the_motors_damping_whether_it_ends_or_meets_a_fault) {
+TEST_CASE("the loop leaves the motors damping whether it ends or meets a fault") {
   for (const ActionMode mode : {ActionMode::kPosition, ActionMode::kTorque}) {
     Supervisor supervisor({small_policy(mode)}, {"knee", "roll", "pitch"}, {"heel", "toe"},
                           {.max_lateness = 100, .stand_time = 1e-6});
     Recorder healthy(100), failing(3);
-    CHECK(run_loop(supervisor, healthy, 0.02, {}, 3).size() == 3 && healthy.report() == "#####.");
+    CHECK(run_loop(supervisor, healthy, 0.02, {}, 3).size() == 3);
+    CHECK(healthy.report() == "#####.");
     CHECK(supervisor.fault() == Supervisor::Fault::kStop);
-    CHECK(run_loop(supervisor, failing, 0.02, {}, 100).size() == 1 && failing.report() == "###.");
+    CHECK(run_loop(supervisor, failing, 0.02, {}, 100).size() == 1);
+    CHECK(failing.report() == "###.");
     CHECK(supervisor.fault() == Supervisor::Fault::kBadReading);
   }
 }

@@ -122,12 +122,12 @@ int __cxa_guard_acquire(long long* guard) { return count_lock(__func__, guard); 
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-TEST(a_tick_allocates_nothing) {
+TEST_CASE("a tick allocates nothing") {
   CHECK(allocations_in([] { small_policy(); }) > 0);
   check_ticks([](auto action) { return allocations_in(action); });
 }
 
-TEST(a_tick_takes_no_lock) {
+TEST_CASE("a tick takes no lock") {
   std::mutex mutex;
   std::shared_mutex shared;
   // Each kind is seen. One may take another within it, as libc++'s do.
@@ -137,7 +137,7 @@ TEST(a_tick_takes_no_lock) {
   check_ticks([](auto action) { return locks_in(action); });
 }
 
-TEST(a_tick_makes_no_system_call) {
+TEST_CASE("a tick makes no system call") {
   CHECK(system_calls_in([] { syscall(SYS_getpid); }) == 1);
   check_ticks([](auto action) { return system_calls_in(action); });
 }

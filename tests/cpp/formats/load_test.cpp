@@ -33,12 +33,13 @@ void load_damaged_copies(const char* name) {
       ++refused;
     }
   }
-  CHECK(loaded > 10 && refused > 10);
+  CHECK(loaded > 10);
+  CHECK(refused > 10);
 }
 
 }  // namespace
 
-TEST(an_archive_gives_the_same_model_with_the_same_options) {
+TEST_CASE("an archive gives the same model with the same options") {
   const Model model = Model::load(samples() / "arm.urdf", {true, true, true, {}});
   const Model copy = Model::from_archive(model.to_archive());
   CHECK(copy.nq() == 11);
@@ -46,7 +47,7 @@ TEST(an_archive_gives_the_same_model_with_the_same_options) {
   CHECK(copy.to_mjcf() == model.to_mjcf());
 }
 
-TEST(a_wrong_value_anywhere_gives_a_model_or_an_error_with_its_place) {
+TEST_CASE("a wrong value anywhere gives a model or an error with its place") {
   load_damaged_copies("every_feature.xml");
   load_damaged_copies("arm.urdf");
 }

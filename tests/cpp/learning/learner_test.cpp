@@ -64,17 +64,18 @@ struct Run {
 
 }  // namespace
 
-TEST(a_shuffle_has_each_number_once) {
+TEST_CASE("a shuffle has each number once") {
   for (const std::uint64_t count : {1, 2, 3, 64, 1000}) {
     const learning::Shuffle shuffle(count, Random::from_seed(0, count));
     std::vector<std::uint64_t> order(count), plain(count);
     std::iota(plain.begin(), plain.end(), 0);
     std::ranges::transform(plain, order.begin(), [&](std::uint64_t i) { return shuffle[i]; });
-    CHECK(std::ranges::is_permutation(order, plain) && (count < 64 || order != plain));
+    CHECK(std::ranges::is_permutation(order, plain));
+    CHECK((count < 64 || order != plain));
   }
 }
 
-TEST(the_threads_change_no_bit) {
+TEST_CASE("the threads change no bit") {
   for (const std::size_t recurrent : {0, 5}) {
     LearnerSettings settings = small();
     settings.recurrent = recurrent;
@@ -82,12 +83,13 @@ TEST(the_threads_change_no_bit) {
     const LearnerState alone = Run(settings).after(2);
     settings.num_threads = 3;
     const LearnerState together = Run(settings).after(2);
-    CHECK(alone.actor == together.actor && alone.critic == together.critic);
+    CHECK(alone.actor == together.actor);
+    CHECK(alone.critic == together.critic);
     CHECK(alone.actor != Run(settings).after(0).actor);
   }
 }
 
-TEST(an_update_in_parts_is_the_same_update) {
+TEST_CASE("an update in parts is the same update") {
   Run run(small());
   Learner& learner = run.learner;
   CHECK(learner.collect(run.environment, {}) == Status::kOk);
@@ -98,7 +100,7 @@ TEST(an_update_in_parts_is_the_same_update) {
   CHECK(learner.state().actor == Run(small()).after(1).actor);
 }
 
-TEST(the_gradient_is_the_slope_of_the_loss) {
+TEST_CASE("the gradient is the slope of the loss") {
   LearnerSettings settings = small();
   settings.recurrent = 5;
   Run run(settings);
@@ -129,7 +131,7 @@ TEST(the_gradient_is_the_slope_of_the_loss) {
   }
 }
 
-TEST(tied_weights_give_a_mirrored_observation_the_mirrored_action) {
+TEST_CASE("tied weights give a mirrored observation the mirrored action") {
   LearnerSettings settings = small();
   settings.actor = {18};
   settings.observation_mirror = settings.critic_mirror = {{0, 1, 2, 3}, {-1, -1, -1, -1}};
@@ -144,13 +146,13 @@ TEST(tied_weights_give_a_mirrored_observation_the_mirrored_action) {
   CHECK_NEAR(outputs[0], -outputs[1], 1e-6);
 }
 
-TEST(what_does_not_fit_is_refused) {
+TEST_CASE("what does not fit is refused") {
   LearnerSettings settings = small();
   settings.observation_mirror = {{1, 1, 2, 3}, {1, 1, 1, 1}};
-  CHECK_THROWS(std::invalid_argument, "its own inverse", Run{settings});
+  CHECK_THROWS_WITH_AS(Run{settings}, Contains("its own inverse"), std::invalid_argument);
   Run run(small());
-  CHECK_THROWS(std::invalid_argument, "does not fit", run.learner.set_state({}));
-  CHECK_THROWS(std::invalid_argument, "does not fit",
-               run.learner.set_teacher(linear_policy(1), {0, 1, 2, 4}));
-  CHECK_THROWS(std::invalid_argument, "needs a rollout", run.learner.gradient(0));
+  CHECK_THROWS_WITH_AS(run.learner.set_state({}), Contains("does not fit"), std::invalid_argument);
+  CHECK_THROWS_WITH_AS(run.learner.set_teacher(linear_policy(1), {0, 1, 2, 4}),
+                       Contains("does not fit"), std::invalid_argument);
+  CHECK_THROWS_WITH_AS(run.learner.gradient(0), Contains("needs a rollout"), std::invalid_argument);
 }

@@ -21,7 +21,7 @@ ModelData pendulum() {
 
 }  // namespace
 
-TEST(inverse_weights_follow_changes_of_mass_and_armature) {
+TEST_CASE("inverse weights follow changes of mass and armature") {
   ModelData model = pendulum();
   CHECK_NEAR(model.dofs[0].invweight0, 1 / 2.5, 1e-15);
   model.bodies[1].mass = 3;
@@ -32,9 +32,9 @@ TEST(inverse_weights_follow_changes_of_mass_and_armature) {
   CHECK_NEAR(model.bodies[1].invweight0[1], 1 / 12.0, 1e-15);
 }
 
-TEST(a_joint_that_moves_no_mass_is_named) {
+TEST_CASE("a joint that moves no mass is named") {
   ModelData model = pendulum();
   model.bodies[1].mass = 0;
   model.bodies[1].inertia = {};
-  CHECK_THROWS(ModelError, "pivot", derive_constants(model));
+  CHECK_THROWS_WITH_AS(derive_constants(model), Contains("pivot"), ModelError);
 }

@@ -43,7 +43,7 @@ double speed_on_slope(double degrees, double friction, const std::string& cone,
 
 }  // namespace
 
-TEST(a_pendulum_has_the_period_of_its_length_and_amplitude) {
+TEST_CASE("a pendulum has the period of its length and amplitude") {
   constexpr double kLength = 0.7;
   constexpr double kAmplitude = 1;
   const double period = 2 * std::numbers::pi * std::sqrt(kLength / kGravity) /
@@ -63,7 +63,7 @@ TEST(a_pendulum_has_the_period_of_its_length_and_amplitude) {
   }
 }
 
-TEST(a_tumbling_chain_keeps_its_energy_and_momenta) {
+TEST_CASE("a tumbling chain keeps its energy and momenta") {
   const std::string limb =
       "<geom type='capsule' size='0.04' fromto='0 0 0 0.3 0.1 0' contype='0'/>";
   const std::string chain =
@@ -99,7 +99,7 @@ TEST(a_tumbling_chain_keeps_its_energy_and_momenta) {
   }
 }
 
-TEST(a_block_holds_on_a_gentle_slope_and_slides_down_a_steep_one) {
+TEST_CASE("a block holds on a gentle slope and slides down a steep one") {
   const double sliding =
       kGravity * (std::sin(std::numbers::pi / 6) - 0.3 * std::cos(std::numbers::pi / 6));
   for (const Precision precision : kPrecisions) {
@@ -110,7 +110,7 @@ TEST(a_block_holds_on_a_gentle_slope_and_slides_down_a_steep_one) {
   }
 }
 
-TEST(a_collision_with_friction_keeps_momentum) {
+TEST_CASE("a collision with friction keeps momentum") {
   for (const Precision precision : kPrecisions) {
     Simulator sim = simulate(
         "<option gravity='0 0 0'/><worldbody><body><freejoint/><geom size='0.1' mass='1'/></body>"
@@ -120,7 +120,8 @@ TEST(a_collision_with_friction_keeps_momentum) {
     const std::span<double> qvel = values(sim, "qvel");
     qvel[0] = 2;
     sim.step(300);
-    CHECK(qvel[6] > 0.3 && std::abs(qvel[5]) > 0.1);
+    CHECK(qvel[6] > 0.3);
+    CHECK(std::abs(qvel[5]) > 0.1);
     CHECK_NEAR(qvel[0] + 3 * qvel[6], 2, 1e-5);
     CHECK_NEAR(qvel[1] + 3 * qvel[7], 0, 1e-5);
   }

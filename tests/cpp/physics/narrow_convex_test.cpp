@@ -85,7 +85,7 @@ void for_each_general_pair(Action action) {
 
 }  // namespace
 
-TEST(distance_is_the_widest_gap_in_random_poses) {
+TEST_CASE("distance is the widest gap in random poses") {
   Dice dice;
   for_each_general_pair([&](const Solid& a, const Solid& b) {
     const Pair pair(a, b, false);
@@ -101,7 +101,7 @@ TEST(distance_is_the_widest_gap_in_random_poses) {
   });
 }
 
-TEST(distance_is_the_widest_gap_in_exactly_aligned_poses) {
+TEST_CASE("distance is the widest gap in exactly aligned poses") {
   Dice dice;
   for_each_general_pair([&](const Solid& a, const Solid& b) {
     const Pair pair(a, b, false);
@@ -114,7 +114,7 @@ TEST(distance_is_the_widest_gap_in_exactly_aligned_poses) {
   });
 }
 
-TEST(flat_ends_meet_at_four_points_unless_multiccd_is_off) {
+TEST_CASE("flat ends meet at four points unless multiccd is off") {
   const std::vector solids{cylinder(0.07, 0.05), box(0.1, 0.07, 0.05), barrel(9, 2, 0.1, 0.05),
                            barrel(500, 2, 0.1, 0.05)};
   for (const Solid& a : solids) {
@@ -129,20 +129,21 @@ TEST(flat_ends_meet_at_four_points_unless_multiccd_is_off) {
   }
 }
 
-TEST(a_rod_on_a_face_is_held_at_its_end_and_at_the_edge) {
+TEST_CASE("a rod on a face is held at its end and at the edge") {
   for (const Solid& rod : {capsule(0.02, 0.1), cylinder(0.02, 0.1)}) {
     const auto contacts =
         Pair(rod, barrel(4, 2, 0.2, 0.1)).contacts(at({0.15, 0, 0.119}, {0, kPi / 2, 0}), at({}));
     CHECK(are(contacts, 2, -0.001, -kUp, 1e-9));
-    CHECK(one_is_at(contacts, {0.05, 0, 0.0995}) && one_is_at(contacts, {0.2, 0, 0.0995}));
+    CHECK(one_is_at(contacts, {0.05, 0, 0.0995}));
+    CHECK(one_is_at(contacts, {0.2, 0, 0.0995}));
   }
 }
 
-TEST(a_mesh_that_is_only_drawn_touches_nothing) {
+TEST_CASE("a mesh that is only drawn touches nothing") {
   CHECK(Pair(sphere(1), {GeomType::kMesh, {1, 1, 1}}).contacts(at({})).empty());
 }
 
-TEST(every_pair_ends_with_finite_contacts_whatever_the_input) {
+TEST_CASE("every pair ends with finite contacts whatever the input") {
   std::vector<Solid> solids{{GeomType::kPlane}, terrain([](double, double) { return 0.0; })};
   for (const Solid& solid : convex_solids()) solids.push_back(solid);
   for (const Solid& a : solids) {

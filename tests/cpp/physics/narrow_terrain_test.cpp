@@ -11,7 +11,7 @@ Solid flat() {
 
 }  // namespace
 
-TEST(sphere_on_flat_ground_has_one_contact_even_over_seams) {
+TEST_CASE("sphere on flat ground has one contact even over seams") {
   const Pair pair(flat(), sphere(0.1));
   for (int column = -16; column <= 16; ++column) {
     for (int row = -16; row <= 16; ++row) {
@@ -22,13 +22,13 @@ TEST(sphere_on_flat_ground_has_one_contact_even_over_seams) {
   }
 }
 
-TEST(seams_of_flat_ground_never_push_sideways) {
+TEST_CASE("seams of flat ground never push sideways") {
   for (const Solid& solid : {capsule(0.05, 0.2), ellipsoid(0.05, 0.1, 0.2), cylinder(0.05, 0.2),
                              box(0.05, 0.1, 0.2), barrel(8, 2, 0.05, 0.2)}) {
     const Pair pair(flat(), solid);
     for (int step = 0; step < 64; ++step) {
       const auto contacts = pair.contacts(at({step / 256.0, step / 400.0, 0.548}, {0, kPi / 2, 0}));
-      CHECK(!contacts.empty());
+      CHECK_FALSE(contacts.empty());
       double deepest = 0;
       for (const Contact& contact : contacts) {
         CHECK(near(contact.normal, kUp, 0.005));
@@ -39,7 +39,7 @@ TEST(seams_of_flat_ground_never_push_sideways) {
   }
 }
 
-TEST(box_on_flat_ground_is_held_at_its_corners) {
+TEST_CASE("box on flat ground is held at its corners") {
   const auto contacts = Pair(flat(), box(0.1, 0.05, 0.02)).contacts(at({0.01, 0.02, 0.519}));
   CHECK(are(contacts, contacts.size(), -0.001, kUp));
   for (const double x : {-0.09, 0.11}) {
@@ -47,7 +47,7 @@ TEST(box_on_flat_ground_is_held_at_its_corners) {
   }
 }
 
-TEST(sphere_on_a_slope_is_pushed_along_its_normal) {
+TEST_CASE("sphere on a slope is pushed along its normal") {
   const Pair pair(terrain([](double x, double y) { return 0.5 + x / 4 - y / 8; }), sphere(0.1));
   const Vec3 normal = normalized(Vec3{-0.25, 0.125, 1});
   const Vec3 ground{0.3, 0.2, 0.55};
@@ -56,7 +56,7 @@ TEST(sphere_on_a_slope_is_pushed_along_its_normal) {
   CHECK(pair.contacts(at(ground + normal * 0.101)).empty());
 }
 
-TEST(rounded_heights_of_a_ramp_make_no_ridges) {
+TEST_CASE("rounded heights of a ramp make no ridges") {
   const Pair pair(terrain([](double x, double y) { return 0.5 + 0.37 * x + 0.11 * y; }),
                   sphere(0.1));
   const Vec3 normal = normalized(Vec3{-0.37, -0.11, 1});
@@ -66,7 +66,7 @@ TEST(rounded_heights_of_a_ramp_make_no_ridges) {
   }
 }
 
-TEST(sphere_touches_a_ridge_once_and_a_valley_twice) {
+TEST_CASE("sphere touches a ridge once and a valley twice") {
   const Pair ridge(terrain([](double x, double) { return 0.75 * (1 - std::abs(x)); }), sphere(0.1));
   CHECK(are(ridge.contacts(at({0, 0.06, 0.849})), 1, -0.001, kUp));
   const Pair valley(terrain([](double x, double) { return 0.75 * std::abs(x); }), sphere(0.05));
@@ -77,19 +77,19 @@ TEST(sphere_touches_a_ridge_once_and_a_valley_twice) {
   }
 }
 
-TEST(buried_sphere_is_pushed_up) {
+TEST_CASE("buried sphere is pushed up") {
   const auto contacts = Pair(flat(), sphere(0.02)).contacts(at({0.09, 0.03, 0.4}));
   CHECK(are(contacts, 1, -0.12, kUp));
 }
 
-TEST(border_and_underside_are_solid) {
+TEST_CASE("border and underside are solid") {
   const Pair pair(flat(), sphere(0.1));
   CHECK(are(pair.contacts(at({1.099, 0.06, 0.2})), 1, -0.001, {1, 0, 0}));
   CHECK(are(pair.contacts(at({0.09, 0.03, -0.599})), 1, -0.001, -kUp));
   CHECK(pair.contacts(at({1.101, 0.06, 0.2})).empty());
 }
 
-TEST(field_may_be_moved_and_turned) {
+TEST_CASE("field may be moved and turned") {
   const Placement field = at({3, -2, 1}, {0.3, 0.2, 1});
   const auto contacts =
       Pair(flat(), sphere(0.1)).contacts(field, at(field.to_outer({0.3, 0.1, 0.599})));
@@ -97,12 +97,12 @@ TEST(field_may_be_moved_and_turned) {
   CHECK(one_is_at(contacts, field.to_outer({0.3, 0.1, 0.4995})));
 }
 
-TEST(contacts_stop_at_the_limit) {
+TEST_CASE("contacts stop at the limit") {
   const auto contacts = Pair(flat(), box(0.9, 0.9, 0.1)).contacts(at({0, 0, 0.599}));
   CHECK(are(contacts, kMaxPairContacts, -0.001, kUp));
 }
 
-TEST(box_has_the_contacts_of_the_same_shape_given_as_a_mesh) {
+TEST_CASE("box has the contacts of the same shape given as a mesh") {
   const Solid rough =
       terrain([](double x, double y) { return 0.5 + 0.01 * std::sin(90 * x * y + 40 * x); });
   const double half = 0.1 / std::sqrt(2.0);

@@ -110,7 +110,7 @@ Program small_program() {
 
 }  // namespace
 
-TEST(each_operation_is_the_c_librarys_and_has_the_same_bits_at_every_width) {
+TEST_CASE("each operation is the c librarys and has the same bits at every width") {
   const std::vector<double> rows = random_rows(43);
   for (int number = static_cast<int>(Op::kNegate); number <= static_cast<int>(Op::kSelect);
        ++number) {
@@ -125,8 +125,8 @@ TEST(each_operation_is_the_c_librarys_and_has_the_same_bits_at_every_width) {
     for (std::size_t at = 0; at < alone.size(); ++at) {
       const double* in = &rows[at / y.size() * kWidth + at % y.size()];
       const double expected = reference(op, in[0], at % y.size() == 0 ? 1.5 : in[1], in[2]);
-      CHECK(alone[at] == expected || (std::isnan(alone[at]) && std::isnan(expected)) ||
-            std::abs(alone[at] / expected - 1) < 1e-15);
+      CHECK((alone[at] == expected || (std::isnan(alone[at]) && std::isnan(expected)) ||
+             std::abs(alone[at] / expected - 1) < 1e-15));
     }
     for (const int lanes : {program::most_lanes() / 2, program::most_lanes()}) {
       CHECK(std::ranges::equal(run(program, rows, lanes), alone, [](double a, double b) {
@@ -136,7 +136,7 @@ TEST(each_operation_is_the_c_librarys_and_has_the_same_bits_at_every_width) {
   }
 }
 
-TEST(random_programs_keep_their_values_while_registers_are_reused) {
+TEST_CASE("random programs keep their values while registers are reused") {
   const std::vector<double> rows = random_rows(19);
   Random random = Random::from_seed(1, 0);
   constexpr Op kOps[] = {Op::kAdd,    Op::kSubtract, Op::kMinimum,
@@ -159,28 +159,32 @@ TEST(random_programs_keep_their_values_while_registers_are_reused) {
   }
 }
 
-TEST(equal_subexpressions_are_shared_and_unused_ones_dropped) {
+TEST_CASE("equal subexpressions are shared and unused ones dropped") {
   Graph graph;
   const Value x = graph.input("x", 3)[1];
   math::exp(graph.input("unused", 1)[0]);
   const Program program =
       graph.finish({{"y", {math::sin(x * (2 + Value(1))) + math::sin(3 * x) * 1}}});
-  CHECK(program.nodes.size() == 5 && program.inputs.size() == 1);
+  CHECK(program.nodes.size() == 5);
+  CHECK(program.inputs.size() == 1);
 }
 
-TEST(a_look_up_outside_its_table_is_nan) {
+TEST_CASE("a look up outside its table is nan") {
   std::vector<double> rows(4 * kWidth);
   for (int i = 0; i < 4; ++i) rows[i * kWidth] = i - 1;
   const std::vector<double> results = run(small_program(), rows, 2);
-  CHECK(std::isnan(results[0]) && results[1] == 4 && results[2] == 5 && std::isnan(results[3]));
+  CHECK(std::isnan(results[0]));
+  CHECK(results[1] == 4);
+  CHECK(results[2] == 5);
+  CHECK(std::isnan(results[3]));
 }
 
-TEST(a_malformed_program_is_refused_with_its_fault) {
+TEST_CASE("a malformed program is refused with its fault") {
   small_program().check();
   const auto refused = [](const char* message, const std::function<void(Program&)>& damage) {
     Program program = small_program();
     damage(program);
-    CHECK_THROWS(std::invalid_argument, message, program.check());
+    CHECK_THROWS_WITH_AS(program.check(), Contains(message), std::invalid_argument);
   };
   refused("does not come before", [](Program& p) { p.nodes.back().operands[1] = 3; });
   refused("does not come before", [](Program& p) { p.nodes.back().operands[0] = -1; });

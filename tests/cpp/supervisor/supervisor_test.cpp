@@ -77,13 +77,15 @@ void check_fault(Fault fault, const char* culprit, int ticks, void (*cause)(Rig&
     rig.reach(mode);
     cause(rig);
     CHECK(rig.ticks_until_damping() <= ticks);
-    CHECK(rig.supervisor.fault() == fault && std::strcmp(rig.supervisor.culprit(), culprit) == 0);
+    CHECK(rig.supervisor.fault() == fault);
+    CHECK(std::strcmp(rig.supervisor.culprit(), culprit) == 0);
     rig.frame = Frame(1);
     rig.readings = rig.frame.readings();
     rig.fresh = true;
     rig.supervisor.request(Mode::kPolicy);
     rig.run(100);
-    CHECK(rig.damps() && rig.supervisor.fault() == fault);
+    CHECK(rig.damps());
+    CHECK(rig.supervisor.fault() == fault);
     rig.reach(Mode::kPolicy);
     CHECK(rig.supervisor.fault() == Fault::kNone);
   }
@@ -99,7 +101,7 @@ std::size_t rows_in(const std::string& log) {
 
 }  // namespace
 
-TEST(stale_readings_damp_at_the_first_tick_past_their_age) {
+TEST_CASE("stale readings damp at the first tick past their age") {
   check_fault(Fault::kStaleReadings, "", 21, [](Rig& rig) { rig.fresh = false; });
   check_fault(Fault::kStaleReadings, "", 1, [](Rig& rig) {
     rig.fresh = false;
@@ -107,7 +109,7 @@ TEST(stale_readings_damp_at_the_first_tick_past_their_age) {
   });
 }
 
-TEST(a_bad_reading_damps_at_once) {
+TEST_CASE("a bad reading damps at once") {
   const Fault bad = Fault::kBadReading;
   check_fault(bad, "joint_positions", 1, [](Rig& rig) { rig.frame.positions[1] = NAN; });
   check_fault(bad, "joint_velocities", 1, [](Rig& rig) { rig.frame.velocities[0] = INFINITY; });
@@ -117,12 +119,12 @@ TEST(a_bad_reading_damps_at_once) {
   check_fault(bad, "command", 1, [](Rig& rig) { rig.frame.command[0] = NAN; });
 }
 
-TEST(a_sensor_that_only_the_policy_needs_is_missed_at_its_next_tick) {
+TEST_CASE("a sensor that only the policy needs is missed at its next tick") {
   check_fault(Fault::kBadReading, "foot_forces", 10,
               [](Rig& rig) { rig.readings.foot_forces = {}; });
 }
 
-TEST(a_fall_damps_at_once) {
+TEST_CASE("a fall damps at once") {
   check_fault(Fault::kFall, "", 1,
               [](Rig& rig) { rig.frame.orientation = {std::cos(0.51), 0, std::sin(0.51), 0}; });
   Rig leaning;
@@ -133,7 +135,7 @@ TEST(a_fall_damps_at_once) {
   mounted_on_its_side.reach(Mode::kPolicy);
 }
 
-TEST(without_an_orientation_the_gyroscope_shows_the_fall) {
+TEST_CASE("without an orientation the gyroscope shows the fall") {
   Rig rig({.stand_time = 0.1, .min_stiffness = 5, .min_damping = 1}, {swinging_policy()});
   rig.readings.orientation = {};
   rig.frame.spin = {};
@@ -149,67 +151,74 @@ TEST(without_an_orientation_the_gyroscope_shows_the_fall) {
   CHECK_NEAR(angle, 1.0, 0.021);
 }
 
-TEST(a_joint_past_its_limit_damps_at_once) {
+TEST_CASE("a joint past its limit damps at once") {
   check_fault(Fault::kJointLimit, "knee", 1, [](Rig& rig) { rig.frame.positions[0] = -2.66; });
   check_fault(Fault::kJointLimit, "pitch", 1, [](Rig& rig) { rig.frame.positions[2] = 2.16; });
 }
 
-TEST(a_late_tick_damps_at_once) {
+TEST_CASE("a late tick damps at once") {
   check_fault(Fault::kMissedDeadline, "", 1, [](Rig& rig) { rig.now += 0.04; });
   check_fault(Fault::kMissedDeadline, "", 1, [](Rig& rig) { rig.now -= 1; });
 }
 
-TEST(a_signal_damps_at_once) {
+TEST_CASE("a signal damps at once") {
   Supervisor::damp_on_signals();
   check_fault(Fault::kSignal, "", 1, [](Rig&) { std::raise(SIGTERM); });
   for (const int signal : {SIGINT, SIGHUP, SIGQUIT, SIGTSTP, SIGPIPE}) {
     Rig rig;
     rig.run();
-    CHECK(!rig.supervisor.signalled());
+    CHECK_FALSE(rig.supervisor.signalled());
     std::raise(signal);
-    CHECK(rig.ticks_until_damping() == 1 && rig.supervisor.signalled());
+    CHECK(rig.ticks_until_damping() == 1);
+    CHECK(rig.supervisor.signalled());
   }
 }
 
-TEST(the_operators_stop_damps_at_once_and_outranks_other_requests) {
+TEST_CASE("the operators stop damps at once and outranks other requests") {
   check_fault(Fault::kStop, "", 1, [](Rig& rig) {
     rig.supervisor.request(Mode::kDamping);
     rig.supervisor.request(Mode::kStanding);
   });
 }
 
-TEST(a_fault_that_lasts_prevents_standing) {
+TEST_CASE("a fault that lasts prevents standing") {
   Rig rig;
   rig.fresh = false;
   rig.run(5);
-  CHECK(rig.supervisor.mode() == Mode::kPassive && rig.knee().damping == 0);
+  CHECK(rig.supervisor.mode() == Mode::kPassive);
+  CHECK(rig.knee().damping == 0);
   rig.supervisor.request(Mode::kStanding);
   rig.run();
-  CHECK(rig.damps() && rig.supervisor.fault() == Fault::kStaleReadings && rig.knee().effort == 0);
+  CHECK(rig.damps());
+  CHECK(rig.supervisor.fault() == Fault::kStaleReadings);
+  CHECK(rig.knee().effort == 0);
   rig.supervisor.request(Mode::kPassive);
   rig.run();
   CHECK(rig.supervisor.mode() == Mode::kPassive);
 }
 
-TEST(the_robot_moves_slowly_from_where_it_lies_to_its_pose) {
+TEST_CASE("the robot moves slowly from where it lies to its pose") {
   Rig rig({.min_stiffness = 35});
   rig.frame.positions[0] = -2.4;
   rig.supervisor.request(Mode::kStanding);
   rig.run();
-  CHECK(rig.knee().position == -2.4 && rig.knee().stiffness == 40);
+  CHECK(rig.knee().position == -2.4);
+  CHECK(rig.knee().stiffness == 40);
   CHECK(rig.supervisor.commands()[1].stiffness == 35);
   int ticks = 0;
   for (; ticks < 2000 && !rig.supervisor.ready(); ++ticks) {
     const double before = rig.knee().position;
     if (ticks == 500) rig.supervisor.request(Mode::kPolicy);
     rig.run();
-    CHECK(rig.knee().position >= before && rig.knee().position - before < 0.76 * kTick);
+    CHECK(rig.knee().position >= before);
+    CHECK(rig.knee().position - before < 0.76 * kTick);
   }
   CHECK_NEAR(ticks, 1000, 1);
-  CHECK(rig.knee().position == -1.4 && rig.knee().effort == 20);
+  CHECK(rig.knee().position == -1.4);
+  CHECK(rig.knee().effort == 20);
 }
 
-TEST(a_policy_gives_its_controllers_commands_at_its_own_rate) {
+TEST_CASE("a policy gives its controllers commands at its own rate") {
   for (const ActionMode mode : {ActionMode::kPosition, ActionMode::kTorque}) {
     for (const int every : {1, 10}) {
       Rig rig({.stand_time = 0.1}, {small_policy(mode)});
@@ -222,13 +231,14 @@ TEST(a_policy_gives_its_controllers_commands_at_its_own_rate) {
         rig.run();
         rig.now += (every - 1) * kTick;
         const MotorCommand& expected = controller.commands()[0];
-        CHECK(rig.knee().position == expected.position && rig.knee().effort == expected.effort);
+        CHECK(rig.knee().position == expected.position);
+        CHECK(rig.knee().effort == expected.effort);
       }
     }
   }
 }
 
-TEST(policies_fade_into_each_other_and_a_joint_left_out_is_held) {
+TEST_CASE("policies fade into each other and a joint left out is held") {
   Rig rig(
       {.stand_time = 0.1, .min_stiffness = 5, .min_damping = 1, .held_positions = {{"roll", 0.4}}},
       {small_policy(), swinging_policy()});
@@ -237,14 +247,18 @@ TEST(policies_fade_into_each_other_and_a_joint_left_out_is_held) {
   rig.supervisor.request(Mode::kPolicy, 1);
   rig.supervisor.request(Mode::kPolicy, 2);
   rig.run();
-  CHECK(rig.supervisor.policy() == 1 && rig.knee().position == before);
+  CHECK(rig.supervisor.policy() == 1);
+  CHECK(rig.knee().position == before);
   rig.run(60);
   const MotorCommand& roll = rig.supervisor.commands()[1];
-  CHECK(rig.supervisor.mode() == Mode::kPolicy && rig.knee().stiffness == 10);
-  CHECK(roll.position == 0.4 && roll.stiffness == 5 && roll.damping == 1);
+  CHECK(rig.supervisor.mode() == Mode::kPolicy);
+  CHECK(rig.knee().stiffness == 10);
+  CHECK(roll.position == 0.4);
+  CHECK(roll.stiffness == 5);
+  CHECK(roll.damping == 1);
 }
 
-TEST(each_policy_takes_the_inputs_that_are_its_terms) {
+TEST_CASE("each policy takes the inputs that are its terms") {
   Rig rig({.stand_time = 0.1,
            .switch_time = 0,
            .min_stiffness = 5,
@@ -260,34 +274,39 @@ TEST(each_policy_takes_the_inputs_that_are_its_terms) {
   rig.run();
   CHECK_NEAR(rig.knee().position, -1.3, 1e-9);
   rig.readings.inputs = rig.readings.inputs.first(1);
-  CHECK(rig.ticks_until_damping() <= 5 && std::strcmp(rig.supervisor.culprit(), "gait_clock") == 0);
-  CHECK_THROWS(std::invalid_argument, "'scan' is no policy's", Rig({.inputs = {"scan"}}));
+  CHECK(rig.ticks_until_damping() <= 5);
+  CHECK(std::strcmp(rig.supervisor.culprit(), "gait_clock") == 0);
+  CHECK_THROWS_WITH_AS(Rig({.inputs = {"scan"}}), Contains("'scan' is no policy's"),
+                       std::invalid_argument);
 }
 
-TEST(bad_settings_are_refused) {
+TEST_CASE("bad settings are refused") {
   using Error = std::invalid_argument;
-  CHECK_THROWS(Error, "at least one policy", Rig({}, {}));
-  CHECK_THROWS(Error, "'roll' no stiffness", Rig({}, {swinging_policy()}));
-  CHECK_THROWS(Error, "'roll' no damping", Rig({.min_stiffness = 1}, {swinging_policy()}));
-  CHECK_THROWS(Error, "must be positive", Rig({.max_age = NAN}));
-  CHECK_THROWS(Error, "no joint 'elbow'", Rig({.held_positions = {{"elbow", 0}}}));
-  CHECK_THROWS(Error, "'roll'", Supervisor({small_policy()}, {"knee", "pitch"}));
+  CHECK_THROWS_WITH_AS(Rig({}, {}), Contains("at least one policy"), Error);
+  CHECK_THROWS_WITH_AS(Rig({}, {swinging_policy()}), Contains("'roll' no stiffness"), Error);
+  CHECK_THROWS_WITH_AS(Rig({.min_stiffness = 1}, {swinging_policy()}),
+                       Contains("'roll' no damping"), Error);
+  CHECK_THROWS_WITH_AS(Rig({.max_age = NAN}), Contains("must be positive"), Error);
+  CHECK_THROWS_WITH_AS(Rig({.held_positions = {{"elbow", 0}}}), Contains("no joint 'elbow'"),
+                       Error);
+  CHECK_THROWS_WITH_AS(Supervisor({small_policy()}, {"knee", "pitch"}), Contains("'roll'"), Error);
 }
 
-TEST(the_log_has_a_row_for_each_period_and_each_change_and_drops_what_finds_no_room) {
+TEST_CASE("the log has a row for each period and each change and drops what finds no room") {
   Rig rig({.log_rows = 8});
   std::ostringstream log;
   rig.run(45);
   rig.supervisor.request(Mode::kDamping);
   rig.run();
   rig.supervisor.write_log(log);
-  CHECK(log.str().starts_with("abreast supervisor log 1\n") && rows_in(log.str()) == 5 + 1);
+  CHECK(log.str().starts_with("abreast supervisor log 1\n"));
+  CHECK(rows_in(log.str()) == 5 + 1);
   rig.run(200);
   rig.supervisor.write_log(log);
   CHECK(rows_in(log.str()) == 6 + 8);
 }
 
-TEST(another_thread_makes_requests_and_writes_the_log) {
+TEST_CASE("another thread makes requests and writes the log") {
   Rig rig;
   std::ostringstream log;
   std::atomic<bool> done = false;
@@ -302,5 +321,6 @@ TEST(another_thread_makes_requests_and_writes_the_log) {
   done = true;
   operator_thread.join();
   rig.supervisor.write_log(log);
-  CHECK(rig.supervisor.ready() && rows_in(log.str()) >= 11);
+  CHECK(rig.supervisor.ready());
+  CHECK(rows_in(log.str()) >= 11);
 }

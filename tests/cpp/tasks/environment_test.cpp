@@ -27,7 +27,7 @@ Environment hoppers(Autoreset autoreset) {
 
 }  // namespace
 
-TEST(a_warmed_up_step_allocates_nothing_through_contacts_resets_and_divergence) {
+TEST_CASE("a warmed up step allocates nothing through contacts resets and divergence") {
   for (const Autoreset autoreset : {Autoreset::kNextStep, Autoreset::kSameStep}) {
     Environment envs = hoppers(autoreset);
     const std::vector<float> actions(2 * kEnvs, 0.7F);
@@ -46,11 +46,12 @@ TEST(a_warmed_up_step_allocates_nothing_through_contacts_resets_and_divergence) 
     envs.reset(result);
     CHECK(allocations_in([&] { step(3); }) > 0);
     CHECK(allocations_in([&] { step(60); }) == 0);
-    CHECK(ended > kEnvs && diverged == 1);
+    CHECK(ended > kEnvs);
+    CHECK(diverged == 1);
   }
 }
 
-TEST(a_simulator_allocates_nothing_whatever_the_model_uses) {
+TEST_CASE("a simulator allocates nothing whatever the model uses") {
   for (const auto& file : std::filesystem::directory_iterator(features())) {
     Simulator sim(Model::load(file.path()), {kEnvs, Precision::kFloat32, 2});
     sim.step();
@@ -59,7 +60,7 @@ TEST(a_simulator_allocates_nothing_whatever_the_model_uses) {
   }
 }
 
-TEST(mistakes_come_back_as_a_status) {
+TEST_CASE("mistakes come back as a status") {
   Environment envs = hoppers(Autoreset::kNextStep);
   std::vector<double> actions(2 * kEnvs);
   Transition result;

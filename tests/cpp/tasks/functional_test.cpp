@@ -8,7 +8,7 @@
 
 using namespace abreast;
 
-TEST(a_rollout_from_one_state_gives_the_same_bits_twice) {
+TEST_CASE("a rollout from one state gives the same bits twice") {
   constexpr std::size_t kEnvs = 3;
   constexpr std::size_t kSteps = 20;
   const Model model =

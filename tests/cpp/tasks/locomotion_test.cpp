@@ -47,7 +47,7 @@ const double* numbers(const std::shared_ptr<const std::byte>& memory) {
 
 }  // namespace
 
-TEST(steps_allocate_nothing_even_when_they_draw_new_robots) {
+TEST_CASE("steps allocate nothing even when they draw new robots") {
   Environment environment = make(40);
   const std::vector<float> actions(40 * 12, 0.3F);
   Transition result;
@@ -57,10 +57,11 @@ TEST(steps_allocate_nothing_even_when_they_draw_new_robots) {
   bool healthy = true;
   for (int i = 0; i < 20; ++i) healthy &= environment.step(actions, result) == Status::kOk;
   const long during = test::allocation_count - before;
-  CHECK(healthy && during == 0);
+  CHECK(healthy);
+  CHECK(during == 0);
 }
 
-TEST(nonsense_in_a_snapshot_ends_the_episode_or_leaves_the_gait_clock_on_its_circle) {
+TEST_CASE("nonsense in a snapshot ends the episode or leaves the gait clock on its circle") {
   Environment environment = make(1);
   Transition result;
   environment.reset(result, {});
@@ -76,12 +77,13 @@ TEST(nonsense_in_a_snapshot_ends_the_episode_or_leaves_the_gait_clock_on_its_cir
     ++survived;
     const double* clock = numbers(result.observation) + environment.observation_size() - 2;
     CHECK(std::abs(std::hypot(clock[0], clock[1]) - 1) < 1e-12);
-    CHECK(clock[0] >= 0 && clock[1] > 0.9);
+    CHECK(clock[0] >= 0);
+    CHECK(clock[1] > 0.9);
   }
   CHECK(survived >= 2);
 }
 
-TEST(a_lone_observer_gives_the_tasks_bits_from_the_same_readings) {
+TEST_CASE("a lone observer gives the tasks bits from the same readings") {
   Environment environment = make(1);
   const Observer observer(ControlSettings::from_json(randomised().control.to_json()));
   std::vector<double> state(observer.state_size());
@@ -110,7 +112,7 @@ TEST(a_lone_observer_gives_the_tasks_bits_from_the_same_readings) {
   }
 }
 
-TEST(a_program_adds_its_own_terms) {
+TEST_CASE("a program adds its own terms") {
   LocomotionTerms terms;
   terms.rewards = {{"tall", 2, [](const LocomotionState& state) { return state.qpos[2]; }}};
   terms.terminations = {[](const LocomotionState& state) { return state.time > 0.05; }};
@@ -130,11 +132,12 @@ TEST(a_program_adds_its_own_terms) {
   }
 }
 
-TEST(settings_that_do_not_suit_the_robot_are_refused) {
+TEST_CASE("settings that do not suit the robot are refused") {
   const Model robot = make(1).simulator().model();
   LocomotionSettings settings = randomised();
   settings.control.feet[0] = "paw";
-  CHECK_THROWS(std::invalid_argument, "paw", make_locomotion(robot, settings));
+  CHECK_THROWS_WITH_AS(make_locomotion(robot, settings), Contains("paw"), std::invalid_argument);
   settings.control.period = 0.021;
-  CHECK_THROWS(std::invalid_argument, "whole physics steps", make_locomotion(robot, settings));
+  CHECK_THROWS_WITH_AS(make_locomotion(robot, settings), Contains("whole physics steps"),
+                       std::invalid_argument);
 }

@@ -50,7 +50,7 @@ Layout box(std::int64_t size) {
 
 }  // namespace
 
-TEST(an_own_tasks_steps_allocate_nothing_and_follow_new_terms) {
+TEST_CASE("an own tasks steps allocate nothing and follow new terms") {
   Environment environment = make(reaching(), 40);
   const std::vector<float> actions(40 * 3, 0.3F);
   Transition result;
@@ -60,20 +60,22 @@ TEST(an_own_tasks_steps_allocate_nothing_and_follow_new_terms) {
   bool healthy = true;
   for (int i = 0; i < 8; ++i) healthy &= environment.step(actions, result) == Status::kOk;
   const long during = test::allocation_count - before;
-  CHECK(healthy && during == 0 && *result.reward == observation_of(result)[9]);
+  CHECK(healthy);
+  CHECK(during == 0);
+  CHECK(*result.reward == observation_of(result)[9]);
   environment.set_terms(reaching(2).terms);
   environment.step(actions, result);
   CHECK(*result.reward == 2 * observation_of(result)[9]);
 }
 
-TEST(a_controller_runs_the_tasks_program_from_a_file_without_allocating) {
+TEST_CASE("a controller runs the tasks program from a file without allocating") {
   Environment environment = make(reaching(), 1);
   PolicySettings settings{box(10), box(3)};
   describe_actor(environment, settings);
   const Layer layer{"linear", 0, {{3, 10}, std::vector(30, 0.1F)}};
   const Policy policy = Policy::from_bytes(Policy(settings, {{layer}}).to_bytes());
   const std::vector<std::string> joints{"turn", "shoulder", "elbow"};
-  CHECK_THROWS(std::invalid_argument, "term 'tip'", Controller(policy, joints));
+  CHECK_THROWS_WITH_AS(Controller(policy, joints), Contains("term 'tip'"), std::invalid_argument);
   Controller controller(policy, joints, {}, {"tip"});
 
   Transition result;
@@ -88,16 +90,18 @@ TEST(a_controller_runs_the_tasks_program_from_a_file_without_allocating) {
     const long before = test::allocation_count;
     const TickStatus status = controller.tick(readings);
     const long during = test::allocation_count - before;
-    CHECK(status == TickStatus::kOk && during == 0);
+    CHECK(status == TickStatus::kOk);
+    CHECK(during == 0);
     CHECK(std::ranges::equal(controller.observation(), seen));
     environment.step(controller.action(), result);
   }
 
   if (settings.program) settings.program->observe.inputs.front().name = "sim.qpos";
-  CHECK_THROWS(std::invalid_argument, "not one that a robot has", Policy(settings, {{layer}}));
+  CHECK_THROWS_WITH_AS(Policy(settings, {{layer}}), Contains("not one that a robot has"),
+                       std::invalid_argument);
 }
 
-TEST(a_batch_call_serves_a_term_and_a_bad_value_is_reported) {
+TEST_CASE("a batch call serves a term and a bad value is reported") {
   TaskDefinition task = reaching();
   std::string cause;
   task.terms.on_bad_term = [&](const std::string& text) { cause = text; };
@@ -115,10 +119,11 @@ TEST(a_batch_call_serves_a_term_and_a_bad_value_is_reported) {
   environment.reset(result, {});
   CHECK(environment.step(actions, result) == Status::kOk);
   CHECK_NEAR(result.reward.get()[39], 0.1, 1e-12);
-  CHECK(environment.step(actions, result) == Status::kBadTerm && *result.reward == 0);
+  CHECK(environment.step(actions, result) == Status::kBadTerm);
+  CHECK(*result.reward == 0);
   CHECK(cause == "rewards['early'] is nan in environment 0 (here)");
 
   task.terms.update = {"update",
                        [](View& view) { return view.set("sim.xpos", view["sim.xpos"]), Values(); }};
-  CHECK_THROWS(std::invalid_argument, "cannot set 'sim.xpos'", make(task, 1));
+  CHECK_THROWS_WITH_AS(make(task, 1), Contains("cannot set 'sim.xpos'"), std::invalid_argument);
 }

@@ -9,7 +9,7 @@
 
 using abreast::ThreadPool;
 
-TEST(every_job_of_every_round_runs_once) {
+TEST_CASE("every job of every round runs once") {
   for (const int workers : {1, 2, 5}) {
     ThreadPool pool(workers);
     for (int round = 0; round < 2000; ++round) {
@@ -20,7 +20,7 @@ TEST(every_job_of_every_round_runs_once) {
   }
 }
 
-TEST(workers_run_at_once_even_after_they_slept) {
+TEST_CASE("workers run at once even after they slept") {
   ThreadPool pool(3);
   for (int round = 0; round < 3; ++round) {
     std::atomic<int> arrived = 0;
