@@ -13,7 +13,7 @@ ABREAST_INLINE void project_out(Articulated& subtree, LinkDynamics& link, const 
   const Wrench gain = along_joint * inverse_mass;
   link.gain = gain;
   link.inverse_mass = inverse_mass;
-  link.net_force = net_force;
+  link.tree_force = link.net_force = net_force;
   add_outer(subtree, -along_joint, gain);
   subtree.load = add_scaled(subtree.load, gain, -net_force);
 }
@@ -43,21 +43,46 @@ ABREAST_INLINE void project_out_shift(Articulated& subtree, LinkDynamics& link, 
   const Vec3 gain = along_joint * inverse_mass;
   link.gain.force = gain;
   link.inverse_mass = inverse_mass;
-  link.net_force = net_force;
+  link.tree_force = link.net_force = net_force;
   subtree.linear = add_outer(subtree.linear, -along_joint, gain);
   subtree.load.force -= gain * net_force;
 }
 
-// From the leaves to the roots. A link's first child is the next link, and hands its subtree on in
-// registers; the other children leave theirs at the fork.
-inline void factorize(Workspace& w, bool with_loads) {
+ABREAST_INLINE bool& is_stale(const Workspace& w, int link) {
+  return w.stale[w.plan->links[link].chain];
+}
+
+inline void mark_all_stale(Workspace& w) {
+  for (int i = 0; i < w.plan->chains.size; ++i) w.stale[i] = true;
+}
+
+// From the leaves to the roots, `add_link(subtree, i)` turns the subtree below link i into that
+// below its parent. A chain whose terms and children have not changed keeps its factors.
+template <class Subtree, class AddLink>
+ABREAST_INLINE void factorize_stale_chains(Workspace& w, Subtree* subtrees, AddLink add_link) {
   const Plan& plan = *w.plan;
-  Articulated subtree{};
-  for (int i = plan.nv - 1; i >= 0; --i) {
-    const PlanLink& joint = plan.links[i];
+  for (int index = plan.chains.size - 1; index >= 0; --index) {
+    const PlanChain& chain = plan.chains[index];
+    if (!w.stale[index]) {
+      for (int i = chain.first; i <= chain.last; ++i) w.links[i].net_force = w.links[i].tree_force;
+      continue;
+    }
+    w.stale[index] = false;
+    Subtree subtree{};
+    for (int child = chain.last_child; child >= 0; child = plan.chains[child].previous_sibling) {
+      subtree = subtree + subtrees[child];
+    }
+    for (int i = chain.last; i >= chain.first; --i) add_link(subtree, i);
+    if (chain.parent < 0) continue;
+    subtrees[index] = subtree;
+    w.stale[chain.parent] = true;
+  }
+}
+
+inline void factorize(Workspace& w, bool with_loads) {
+  factorize_stale_chains(w, w.subtrees, [&](Articulated& subtree, int i) {
+    const PlanLink& joint = w.plan->links[i];
     LinkDynamics& link = w.links[i];
-    if (joint.leaf) subtree = {};
-    if (joint.fork >= 0) subtree = subtree + w.forks[joint.fork];
     if (joint.massive) {
       add_rigid(subtree, w.parameters.links[i].mass, link.moment, link.inertia);
       if (with_loads) subtree.load = subtree.load + link.load;
@@ -71,17 +96,8 @@ inline void factorize(Workspace& w, bool with_loads) {
     } else {
       project_out_slide(subtree, link, w.diagonal[i], w.joint_force[i]);
     }
-
     if (joint.displaced) subtree = carry_back(subtree, link.offset);
-    if (joint.parent < i - 1) {
-      Articulated& fork = w.forks[plan.links[joint.parent].fork];
-      if (joint.last_child) {
-        fork = subtree;
-      } else {
-        fork = fork + subtree;
-      }
-    }
-  }
+  });
 }
 
 // Replaces joint forces by the net forces that factorize() would have found for them alone.
@@ -92,7 +108,7 @@ inline void pass_up(Workspace& w, Real* forces) {
     const PlanLink& joint = plan.links[i];
     const LinkDynamics& link = w.links[i];
     if (joint.leaf) load = {};
-    if (joint.fork >= 0) load = load + w.link_scratch[i];
+    if (joint.forks) load = load + w.link_scratch[i];
     const Real net_force = forces[i] + dot(link.axis, turns(joint) ? load.torque : load.force);
     forces[i] = net_force;
     load = add_scaled(load, link.gain, -net_force);

@@ -52,6 +52,7 @@ ABREAST_INLINE void fold_into_plane(Workspace& w, int link, const Contact& conta
 // A contact between two moving links is left to coupling.h.
 template <class Law>
 ABREAST_INLINE void assemble_contact(Workspace& w, const PlanGroup& group, Contact& contact) {
+  if (group.link >= 0 && !is_stale(w, group.link)) return;
   Law::hessian(contact, contact.hessian);
   if (group.link < 0) return;
   return w.plan->plane_normal < 0 ? fold_into_link<Law>(w, group.link, contact)

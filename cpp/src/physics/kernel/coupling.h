@@ -95,11 +95,12 @@ inline void couple_few(Workspace& w, Mask lanes) {
   }
 }
 
-// Starts a system with the armatures on its diagonal, and nothing else but the bodies' inertia.
+// Starts a system with the armatures on its diagonal, and in the stale chains nothing else but the
+// bodies' inertia.
 inline void clear_system(Workspace& w) {
   for (int i = 0; i < w.plan->nv; ++i) {
     w.diagonal[i] = w.parameters.links[i].armature;
-    w.has_link_term[i] = false;
+    w.has_link_term[i] &= !is_stale(w, i);
   }
   w.update_count = 0;
 }

@@ -153,6 +153,7 @@ inline void add_gyroscopic_slope(Workspace& w, int first) {
 inline void damp_implicitly(Workspace& w) {
   const Plan& plan = *w.plan;
   const bool fast = plan.integrator == Integrator::kImplicitFast;
+  mark_all_stale(w);
   clear_system(w);
   Mask damped{};
   for (int i = 0; i < plan.nv; ++i) {

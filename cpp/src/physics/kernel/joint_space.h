@@ -3,6 +3,7 @@
 // L D L^T is the tree's matrix as factorize() left it, with the uncoupled joints already removed.
 #pragma once
 
+#include "physics/kernel/articulated.h"
 #include "physics/kernel/islands.h"
 
 namespace ABREAST_LANES {
@@ -113,6 +114,7 @@ inline void couple_many(Workspace& w, Mask lanes) {
   for (int place = 0; place < islands.size; ++place) {
     const Mask solved = lanes & islands.coupled[islands.dof[place]];
     LinkDynamics& link = w.links[islands.dof[place]];
+    is_stale(w, islands.dof[place]) = true;
     link.gain = select(solved, {}, link.gain);
     link.inverse_mass = select(solved, 1, link.inverse_mass);
     link.net_force = select(solved, islands.solution[place], link.net_force);

@@ -252,6 +252,7 @@ inline void suppress_slip(Workspace& w) {
     w.settled_qacc[i] = w.qacc[i];
     w.settled_motions[i] = w.links[i].acceleration;
   }
+  mark_all_stale(w);
   clear_system(w);
   fill(w.joint_force, nv, 0);
   factorize_tree(w, false);

@@ -3,7 +3,7 @@
 // matter. Motions out of the plane are never written, and stay zero.
 #pragma once
 
-#include "physics/kernel/kinematics.h"
+#include "physics/kernel/articulated.h"
 
 namespace ABREAST_LANES {
 
@@ -99,13 +99,9 @@ ABREAST_INLINE PlanarArticulated carry_back(const PlanarArticulated& body, Real 
 
 template <class P>
 void factorize_in_plane(Workspace& w, bool with_loads) {
-  const Plan& plan = *w.plan;
-  PlanarArticulated subtree{};
-  for (int i = plan.nv - 1; i >= 0; --i) {
-    const PlanLink& joint = plan.links[i];
+  factorize_stale_chains(w, w.planar_subtrees, [&](PlanarArticulated& subtree, int i) {
+    const PlanLink& joint = w.plan->links[i];
     LinkDynamics& link = w.links[i];
-    if (joint.leaf) subtree = {};
-    if (joint.fork >= 0) subtree = subtree + w.planar_forks[joint.fork];
     if (joint.massive) {
       const Real mass = w.parameters.links[i].mass;
       subtree.inertia = subtree.inertia + Sym3{P::nn(link.inertia), mass, mass, -P::v(link.moment),
@@ -128,7 +124,7 @@ void factorize_in_plane(Workspace& w, bool with_loads) {
       net_force = w.joint_force[i] + subtree.load.y * u + subtree.load.z * v;
     }
     link.inverse_mass = 1 / joint_mass;
-    link.net_force = net_force;
+    link.tree_force = link.net_force = net_force;
     const Vec3 gain = along_joint * link.inverse_mass;
     P::n(link.gain.torque) = gain.x;
     P::u(link.gain.force) = gain.y;
@@ -136,11 +132,7 @@ void factorize_in_plane(Workspace& w, bool with_loads) {
     subtree = {add_outer(m, -along_joint, gain), subtree.load - gain * net_force};
 
     if (joint.displaced) subtree = carry_back(subtree, P::u(link.offset), P::v(link.offset));
-    if (joint.parent < i - 1) {
-      PlanarArticulated& fork = w.planar_forks[plan.links[joint.parent].fork];
-      fork = joint.last_child ? subtree : fork + subtree;
-    }
-  }
+  });
 }
 
 template <class P>

@@ -3,6 +3,7 @@
 // next solve finds only the small remainder, with an error as much smaller.
 #pragma once
 
+#include "physics/kernel/articulated.h"
 #include "physics/kernel/cones.h"
 #include "physics/kernel/rows.h"
 
@@ -42,6 +43,7 @@ inline void settle_solution(Workspace& w, Mask lanes) {
     link.load.force -= add_cross(motion.linear * body.mass, motion.angular, link.moment);
   }
   w.refining = true;
+  mark_all_stale(w);
   for_each_row(
       w, [&](Row& row) { row.reference = select(lanes, -row.trial.residual[0], row.reference); });
   for_each_contact(w, [&](auto law, const PlanGroup&, Contact& contact) {

@@ -153,14 +153,28 @@ ABREAST_INLINE void advance(Iterate<Capacity>& point, const Iterate<Capacity>& t
   }
 }
 
+// Returns whether some lane changes its piece.
+ABREAST_INLINE bool choose_piece(Row& row, const Real* step, Mask lanes) {
+  advance<1>(row.point, row.trial, step, lanes);
+  const Real stiffness = row.stiffness, bound = row.bound;
+  use_zone(row, row_zone(row, row.point.residual[0]), lanes);
+  return any(~(equal(to_bits(stiffness), to_bits(row.stiffness)) &
+               equal(to_bits(bound), to_bits(row.bound))));
+}
+
 inline void choose_pieces(Workspace& w, const Real* step, Mask lanes) {
-  for_each_row(w, [&](Row& row) {
-    advance<1>(row.point, row.trial, step, lanes);
-    use_zone(row, row_zone(row, row.point.residual[0]), lanes);
-  });
-  for_each_contact(w, [&](auto law, const PlanGroup&, Contact& contact) {
+  for (int i = 0; i < w.joint_row_count; ++i) {
+    is_stale(w, w.joint_rows[i].index) |= choose_piece(w.joint_rows[i], step, lanes);
+  }
+  for (int i = 0; i < w.coupling_row_count; ++i) {
+    if (choose_piece(w.coupling_rows[i], step, lanes)) mark_all_stale(w);
+  }
+  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
     advance<decltype(law)::kDimension>(contact.point, contact.trial, step, lanes);
-    contact.zone = select(lanes, law.zone(contact, contact.point.residual), contact.zone);
+    const Int zone = select(lanes, law.zone(contact, contact.point.residual), contact.zone);
+    const Mask kept = equal(zone, contact.zone) & law.is_linear(zone);
+    if (group.link >= 0) is_stale(w, group.link) |= any(lanes & contact.present & ~kept);
+    contact.zone = zone;
   });
 }
 
@@ -186,6 +200,7 @@ inline void solve_constraints(Workspace& w) {
   const Mask crowded = is_crowded(w);
   if (any(crowded)) find_islands(w, crowded);
   w.refining = false;
+  mark_all_stale(w);
   Mask pending = ~w.too_stiff;
   for (int iteration = 0;; ++iteration) {
     assemble(w);

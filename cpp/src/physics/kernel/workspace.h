@@ -24,7 +24,8 @@ struct LinkDynamics {
   Wrench load;  // all that acts on the link but constraints, less the wrench its drift takes
   Wrench gain;  // the subtree's inertia along the joint, over the joint's own
   Real inverse_mass;
-  Real net_force;       // on the joint, with its subtree's loads passed up
+  Real tree_force;      // on the joint, with its subtree's loads passed up
+  Real net_force;       // that, and what coupling.h adds
   Motion acceleration;  // the part that qacc causes
 };
 
@@ -208,9 +209,10 @@ struct Workspace {
   Real* joint_force;
   Articulated* link_terms;
   bool* has_link_term;
-  Articulated* forks;
-  PlanarArticulated* planar_terms;  // these two stand in for link_terms and forks in a plane
-  PlanarArticulated* planar_forks;
+  Articulated* subtrees;            // what each chain hands to its parent
+  PlanarArticulated* planar_terms;  // these two stand in for link_terms and subtrees in a plane
+  PlanarArticulated* planar_subtrees;
+  bool* stale;  // for each chain: its terms have changed since it was factorised
   Real* updates;  // rows of nv + 1: the system gains |update . qacc - last|^2 / 2
   int update_count;
   Real* gram;
@@ -319,8 +321,9 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(w.link_terms, planar ? 0 : nv);
   arena.take(w.planar_terms, planar ? nv : 0);
   arena.take(w.has_link_term, nv);
-  arena.take(w.forks, planar ? 0 : plan.forks);
-  arena.take(w.planar_forks, planar ? plan.forks : 0);
+  arena.take(w.stale, plan.chains.size);
+  arena.take(w.subtrees, planar ? 0 : plan.chains.size);
+  arena.take(w.planar_subtrees, planar ? plan.chains.size : 0);
   arena.take(w.link_scratch, frames);
   arena.take(w.bodies, plan.bodies.size);
   arena.take(w.sensordata, plan.nsensordata);

@@ -43,8 +43,9 @@ struct PlanLink {
   bool massive = false;    // it carries a body
   bool winds = false;      // a hinge that may go round and round
   bool leaf = true;
-  int fork = -1;  // its place among the links that have several children
+  bool forks = false;  // it has several children
   bool last_child = false;
+  int chain = 0;
   int root = 0;         // the first link of its tree
   int subtree_end = 0;  // its descendants are the links after it and before this one
   // The run of links that it belongs to. Contacts share a slot only if they join the same two runs.
@@ -55,6 +56,12 @@ struct PlanLink {
   Constant turn_quat[4];
   Constant reference;         // qpos0
   Constant spring_reference;  // qpos_spring
+};
+
+// A run of links without a fork, such as a leg: each but the last has the next as its only child.
+struct PlanChain {
+  int first, last;
+  int parent = -1, last_child = -1, previous_sibling = -1;  // chains, or -1 for none
 };
 
 // A frame fixed in a link.
@@ -274,7 +281,6 @@ struct Plan {
   int nq = 0, nv = 0, nu = 0, na = 0, nmocap = 0, nsensordata = 0;
   int world = 0;        // the world's link, which is also nv
   int origin_link = 0;  // all positions are measured from this link's anchor
-  int forks = 0;
   int plane_normal = -1;  // the world axis that all hinges lie along and no slide does, if any
   int max_contacts = 0;   // in one environment
   int contact_keys = 0;   // contacts that the pairs could give, all at once
@@ -312,6 +318,7 @@ struct Plan {
 
   Table<PlanLink> links;
   Table<int> rooted_links;
+  Table<PlanChain> chains;
   Table<PlanBall> balls;
   Table<int> lone_bodies;  // the first link of each free joint that has no joint below it
   Table<PlanBody> bodies;

@@ -49,6 +49,7 @@ Planner::Planner(const ModelData& model)
 
   plan_.links = table_of(links_);
   plan_.rooted_links = table_of(rooted_links_);
+  plan_.chains = table_of(chains_);
   plan_.balls = table_of(balls_);
   plan_.lone_bodies = table_of(lone_bodies_);
   plan_.bodies = table_of(bodies_);

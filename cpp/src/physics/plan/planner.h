@@ -78,6 +78,7 @@ class Planner {
   std::vector<int> geom_entries_;  // each of the model's geoms in geoms_, or -1
   std::vector<PlanLink> links_;
   std::vector<int> rooted_links_;
+  std::vector<PlanChain> chains_;
   std::vector<PlanBall> balls_;
   std::vector<int> lone_bodies_;
   std::vector<PlanBody> bodies_;

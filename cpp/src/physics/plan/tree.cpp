@@ -1,5 +1,6 @@
 // Turns bodies and joints into links. All is worked out in the world's frame at qpos0.
 #include <algorithm>
+#include <utility>
 
 #include "model/spatial.h"
 #include "physics/plan/planner.h"
@@ -127,8 +128,20 @@ void Planner::mark_branches() {
     if (links_[i].parent >= plan_.nv) continue;
     PlanLink& parent = links_[links_[i].parent];
     links_[i].last_child = parent.leaf;
-    if (!parent.leaf && parent.fork < 0) parent.fork = plan_.forks++;
+    parent.forks = !parent.leaf;
     parent.leaf = false;
+  }
+  for (int i = 0; i < plan_.nv; ++i) {
+    const int parent = links_[i].parent;
+    if (parent >= plan_.nv) {
+      chains_.push_back({i, i});
+    } else if (links_[parent].forks) {
+      const int above = links_[parent].chain;
+      const int sibling = std::exchange(chains_[above].last_child, static_cast<int>(chains_.size()));
+      chains_.push_back({.first = i, .last = i, .parent = above, .previous_sibling = sibling});
+    }
+    chains_.back().last = i;
+    links_[i].chain = static_cast<int>(chains_.size()) - 1;
   }
 }
 
