@@ -15,30 +15,50 @@ ABREAST_INLINE auto& lanes_of(Lanes& value) {
   }
 }
 
-// Lanes beyond the block repeat its last environment, so they add no contact and no iteration.
-template <class Lanes, class Number>
-ABREAST_INLINE void gather_one(Lanes& value, const Number* column, const std::size_t* starts) {
-  for (int lane = 0; lane < kLanes; ++lane) lanes_of(value)[lane] = column[starts[lane]];
-}
-
-ABREAST_INLINE void row_starts(Block block, int width, std::size_t* starts) {
+// Column i of the rows goes to values[place(i)], for i below `count`. Lanes beyond the block repeat
+// its last environment, so they add no contact and no iteration.
+template <class Lanes, class Stored, class Place>
+void gather(Lanes* values, const Stored* table, int width, Block block, int count, Place place) {
+  using Number = decltype(+lanes_of(*values)[0]);
+  const Stored* rows[kLanes];
   for (int lane = 0; lane < kLanes; ++lane) {
-    starts[lane] =
-        static_cast<std::size_t>(block.envs[lane < block.count ? lane : block.count - 1]) * width;
+    const std::size_t env = block.envs[lane < block.count ? lane : block.count - 1];
+    rows[lane] = table + env * width;
+  }
+  for (int part = 0; part < kLanes; part += kSide<Number>) {
+    rows_to_lanes<Number>(rows + part, count,
+                          [&](int i) { return reinterpret_cast<Number*>(values + place(i)) + part; });
   }
 }
 
-template <class Lanes, class Number>
-void gather(Lanes* values, const Number* rows, int width, Block block, int skipped = 0) {
-  std::size_t starts[kLanes];
-  row_starts(block, width, starts);
-  for (int i = 0; i < width - skipped; ++i) gather_one(values[i], rows + i, starts);
+template <class Lanes, class Stored>
+void gather(Lanes* values, const Stored* table, int width, Block block, int skipped = 0) {
+  gather(values, table, width, block, width - skipped, [](int i) { return i; });
 }
 
 // Adding zero turns -0 into 0: which of them a sum gives can depend on the neighbours' contacts.
 template <class Lanes, class Number>
 ABREAST_INLINE void scatter_lane(Lanes* values, int lane, Number* row, int width) {
   for (int i = 0; i < width; ++i) row[i] = lanes_of(values[i])[lane] + 0;
+}
+
+// Likewise, for all the lanes that have a bit in `chosen`.
+template <class Lanes, class Stored>
+void scatter(Lanes* values, Stored* table, int width, Block block, unsigned chosen, int skipped = 0) {
+  using Number = decltype(+lanes_of(*values)[0]);
+  Stored* rows[kLanes];
+  for (int lane = 0; lane < kLanes; ++lane) {
+    rows[lane] = (chosen & lane_bit(lane)) == 0
+                     ? nullptr
+                     : table + static_cast<std::size_t>(block.envs[lane]) * width;
+  }
+  for (int part = 0; part < kLanes; part += kSide<Number>) {
+    lanes_to_rows<Number>(rows + part, width - skipped, [&](int i) {
+      Vector<Number, kSide<Number>> column;
+      __builtin_memcpy(&column, reinterpret_cast<Number*>(values + i) + part, sizeof column);
+      return column + 0;
+    });
+  }
 }
 
 inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
@@ -59,16 +79,10 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
   if (w.has_qfrc_applied) gather(w.qfrc_applied, batch.qfrc_applied, plan.nv, block);
   if (w.has_xfrc_applied) gather(w.xfrc_applied, batch.xfrc_applied, 6 * plan.bodies.size, block);
 
-  std::size_t starts[kLanes];
-  row_starts(block, batch.varying_count, starts);
   const auto* values = static_cast<const Scalar*>(
       kSingle ? static_cast<const void*>(batch.narrow_values) : batch.varying_values);
-  const int squared = batch.varying_count / kLanes * kLanes;
-  for (int i = 0; i < squared; i += kLanes)
-    gather_square(w.parameter_numbers, batch.varying + i, values + i, starts);
-  for (int i = squared; i < batch.varying_count; ++i) {
-    gather_one(w.parameter_numbers[batch.varying[i]], values + i, starts);
-  }
+  gather(w.parameter_numbers, values, batch.varying_count, block, batch.varying_count,
+         [&](int i) { return batch.varying[i]; });
 
   for (int i = 0; i < plan.nq; ++i) w.qpos[i] = narrow(w.wide_qpos[i]);
   for (int i = 0; i < plan.nv; ++i) w.qvel[i] = narrow(w.wide_qvel[i]);
@@ -92,6 +106,7 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
 inline Undone store_block(Workspace& w, const BatchArrays& batch, Block block) {
   const Plan& plan = *w.plan;
   Undone undone{};
+  unsigned done = 0;
   for (int lane = 0; lane < block.count; ++lane) {
     const std::size_t env = block.envs[lane];
     if (holds(w.too_stiff, lane)) {
@@ -106,12 +121,13 @@ inline Undone store_block(Workspace& w, const BatchArrays& batch, Block block) {
     }
     batch.status[env] |= faults;
     batch.time[env] = w.time.lanes[lane];
-    scatter_lane(w.wide_qpos, lane, batch.qpos + env * plan.nq, plan.nq);
-    scatter_lane(w.wide_qvel, lane, batch.qvel + env * plan.nv, plan.nv);
-    if (plan.na > 0) scatter_lane(w.act, lane, batch.act + env * plan.na, plan.na);
-    scatter_lane(w.warm_start, lane, batch.warm_start + env * plan.warm_start_size,
-                 plan.warm_start_in_use);
+    done |= lane_bit(lane);
   }
+  scatter(w.wide_qpos, batch.qpos, plan.nq, block, done);
+  scatter(w.wide_qvel, batch.qvel, plan.nv, block, done);
+  if (plan.na > 0) scatter(w.act, batch.act, plan.na, block, done);
+  scatter(w.warm_start, batch.warm_start, plan.warm_start_size, block, done,
+          plan.warm_start_size - plan.warm_start_in_use);
   return undone;
 }
 
