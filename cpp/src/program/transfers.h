@@ -43,7 +43,8 @@ void store_rows(const Storage& storage, const Transfer& transfer, const int* pla
                 const double* registers, Lanes lanes) {
   Number* rows[Width];
   for (int lane = 0; lane < Width; ++lane) {
-    const bool kept = lane < lanes.count && (lanes.skipped >> static_cast<unsigned>(lane) & 1U) == 0;
+    const bool kept =
+        lane < lanes.count && (lanes.skipped >> static_cast<unsigned>(lane) & 1U) == 0;
     rows[lane] = kept ? row_of<Number>(storage, transfer, lane, lanes.count) : nullptr;
   }
   for (int i = 0; Width == 1 && rows[0] != nullptr && i < transfer.count; ++i)

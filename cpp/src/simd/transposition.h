@@ -17,8 +17,8 @@ ABREAST_INLINE Lanes interleave(Lanes a, Lanes b) {
   if constexpr (sizeof...(Lane) < kCount) {
     return interleave<Width, Half, Lanes, Lane..., sizeof...(Lane)>(a, b);
   } else {
-    return __builtin_shufflevector(
-        a, b, (Lane + Half * Width + Lane / Width % 2 * (kCount - Width))...);
+    return __builtin_shufflevector(a, b,
+                                   (Lane + Half * Width + Lane / Width % 2 * (kCount - Width))...);
   }
 }
 
@@ -40,7 +40,8 @@ ABREAST_INLINE void transpose(Lanes (&square)[Side]) {
 // Calls visit(first) for squares that cover a row. The last may overlap the one before it.
 template <int Side, class Visit>
 ABREAST_INLINE void for_each_square(int count, Visit visit) {
-  for (int first = 0; first < count; first += Side) visit(first + Side <= count ? first : count - Side);
+  for (int first = 0; first < count; first += Side)
+    visit(first + Side <= count ? first : count - Side);
 }
 
 // Number i of each of kSide<Number> rows goes to the Numbers at lanes(i), for i below `count`.
@@ -66,7 +67,8 @@ ABREAST_INLINE void rows_to_lanes(const Stored* const* rows, int count, Lanes la
     }
     transpose(square);
 #pragma GCC unroll 16
-    for (int i = 0; i < kRows; ++i) __builtin_memcpy(lanes(first + i), square + i, sizeof square[i]);
+    for (int i = 0; i < kRows; ++i)
+      __builtin_memcpy(lanes(first + i), square + i, sizeof square[i]);
   });
 }
 

@@ -56,8 +56,14 @@ inline void mark_all_stale(Workspace& w) {
   for (int i = 0; i < w.plan->chains.size; ++i) w.stale[i] = true;
 }
 
+inline void mark_stale_ancestors(Workspace& w) {
+  for (int i = w.plan->chains.size - 1; i > 0; --i) {
+    if (const int parent = w.plan->chains[i].parent; parent >= 0) w.stale[parent] |= w.stale[i];
+  }
+}
+
 // From the leaves to the roots, `add_link(subtree, i)` turns the subtree below link i into that
-// below its parent. A chain whose terms and children have not changed keeps its factors.
+// below its parent. This uses up the links' terms. A chain that is not stale keeps its factors.
 template <class Subtree, class AddLink>
 ABREAST_INLINE void factorize_stale_chains(Workspace& w, Subtree* subtrees, AddLink add_link) {
   const Plan& plan = *w.plan;
@@ -72,10 +78,11 @@ ABREAST_INLINE void factorize_stale_chains(Workspace& w, Subtree* subtrees, AddL
     for (int child = chain.last_child; child >= 0; child = plan.chains[child].previous_sibling) {
       subtree = subtree + subtrees[child];
     }
-    for (int i = chain.last; i >= chain.first; --i) add_link(subtree, i);
-    if (chain.parent < 0) continue;
-    subtrees[index] = subtree;
-    w.stale[chain.parent] = true;
+    for (int i = chain.last; i >= chain.first; --i) {
+      add_link(subtree, i);
+      w.has_link_term[i] = false;
+    }
+    if (chain.parent >= 0) subtrees[index] = subtree;
   }
 }
 

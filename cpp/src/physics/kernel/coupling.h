@@ -95,13 +95,9 @@ inline void couple_few(Workspace& w, Mask lanes) {
   }
 }
 
-// Starts a system with the armatures on its diagonal, and in the stale chains nothing else but the
-// bodies' inertia.
-inline void clear_system(Workspace& w) {
-  for (int i = 0; i < w.plan->nv; ++i) {
-    w.diagonal[i] = w.parameters.links[i].armature;
-    w.has_link_term[i] &= !is_stale(w, i);
-  }
+// Starts a system with the armatures on its diagonal, and nothing else but the bodies' inertia.
+ABREAST_INLINE void clear_system(Workspace& w) {
+  for (int i = 0; i < w.plan->nv; ++i) w.diagonal[i] = w.parameters.links[i].armature;
   w.update_count = 0;
 }
 

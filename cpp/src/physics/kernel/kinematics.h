@@ -48,7 +48,11 @@ inline void place_roots(Workspace& w) {
     w.anchors[i] = anchor;
   }
   w.origin = w.anchors[plan.origin_link];
-  for (const int i : plan.rooted_links) w.frames[i].position = from_origin(w, w.anchors[i]);
+  for (const int i : plan.rooted_links) {
+    // Nothing is measured from a shift that carries no body.
+    const PlanLink& link = plan.links[i];
+    if (link.massive || turns(link)) w.frames[i].position = from_origin(w, w.anchors[i]);
+  }
 
   const Vec3 lift = -vec3(w.parameters.gravity);
   LinkFrame* fixed = w.frames + plan.world;

@@ -176,6 +176,7 @@ inline void choose_pieces(Workspace& w, const Real* step, Mask lanes) {
     if (group.link >= 0) is_stale(w, group.link) |= any(lanes & contact.present & ~kept);
     contact.zone = zone;
   });
+  mark_stale_ancestors(w);
 }
 
 // Keeps the pieces in use, as the next solve's first guess.

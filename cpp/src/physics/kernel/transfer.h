@@ -26,8 +26,9 @@ void gather(Lanes* values, const Stored* table, int width, Block block, int coun
     rows[lane] = table + env * width;
   }
   for (int part = 0; part < kLanes; part += kSide<Number>) {
-    rows_to_lanes<Number>(rows + part, count,
-                          [&](int i) { return reinterpret_cast<Number*>(values + place(i)) + part; });
+    rows_to_lanes<Number>(rows + part, count, [&](int i) {
+      return reinterpret_cast<Number*>(values + place(i)) + part;
+    });
   }
 }
 
@@ -44,7 +45,8 @@ ABREAST_INLINE void scatter_lane(Lanes* values, int lane, Number* row, int width
 
 // Likewise, for all the lanes that have a bit in `chosen`.
 template <class Lanes, class Stored>
-void scatter(Lanes* values, Stored* table, int width, Block block, unsigned chosen, int skipped = 0) {
+void scatter(Lanes* values, Stored* table, int width, Block block, unsigned chosen,
+             int skipped = 0) {
   using Number = decltype(+lanes_of(*values)[0]);
   Stored* rows[kLanes];
   for (int lane = 0; lane < kLanes; ++lane) {

@@ -279,8 +279,8 @@ struct ParameterLayout {
 
 struct Plan {
   int nq = 0, nv = 0, nu = 0, na = 0, nmocap = 0, nsensordata = 0;
-  int world = 0;        // the world's link, which is also nv
-  int origin_link = 0;  // all positions are measured from this link's anchor
+  int world = 0;          // the world's link, which is also nv
+  int origin_link = 0;    // all positions are measured from this link's anchor
   int plane_normal = -1;  // the world axis that all hinges lie along and no slide does, if any
   int max_contacts = 0;   // in one environment
   int contact_keys = 0;   // contacts that the pairs could give, all at once

@@ -137,7 +137,8 @@ void Planner::mark_branches() {
       chains_.push_back({i, i});
     } else if (links_[parent].forks) {
       const int above = links_[parent].chain;
-      const int sibling = std::exchange(chains_[above].last_child, static_cast<int>(chains_.size()));
+      const int sibling =
+          std::exchange(chains_[above].last_child, static_cast<int>(chains_.size()));
       chains_.push_back({.first = i, .last = i, .parent = above, .previous_sibling = sibling});
     }
     chains_.back().last = i;
