@@ -127,8 +127,8 @@ inline void pass_up(Workspace& w, Real* forces) {
   }
 }
 
-// From the roots to the leaves: sets qacc and the links' accelerations.
-inline void accelerate(Workspace& w) {
+// From the roots to the leaves: sets qacc in `lanes`, and the links' accelerations from qacc.
+inline void accelerate(Workspace& w, Mask lanes) {
   const Plan& plan = *w.plan;
   Motion acceleration{};
   for (int i = 0; i < plan.nv; ++i) {
@@ -136,7 +136,8 @@ inline void accelerate(Workspace& w) {
     LinkDynamics& link = w.links[i];
     if (joint.parent != i - 1) acceleration = w.links[joint.parent].acceleration;
     if (joint.displaced) acceleration = carry(acceleration, link.offset);
-    const Real qacc = link.net_force * link.inverse_mass - dot(link.gain, acceleration);
+    const Real qacc =
+        select(lanes, link.net_force * link.inverse_mass - dot(link.gain, acceleration), w.qacc[i]);
     w.qacc[i] = qacc;
     if (turns(joint)) {
       acceleration.angular += link.axis * qacc;

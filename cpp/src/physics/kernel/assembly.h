@@ -59,7 +59,7 @@ ABREAST_INLINE void assemble_contact(Workspace& w, const PlanGroup& group, Conta
                                   : fold_into_plane<Law>(w, group.link, contact);
 }
 
-inline void assemble(Workspace& w) {
+inline void assemble(Workspace& w, Mask lanes) {
   const int nv = w.plan->nv;
   clear_system(w);
   for (int i = 0; i < nv; ++i) w.joint_force[i] = w.qfrc_smooth[i];
@@ -72,7 +72,7 @@ inline void assemble(Workspace& w) {
     const Row& row = w.coupling_rows[i];
     const Real* jacobian = jacobian_row(w, row.index);
     if (any(abs(row.bound) > 0)) add_scaled(w.joint_force, jacobian, row.bound, nv);
-    if (!any(row.stiffness > 0)) continue;
+    if (!any(lanes & (row.stiffness > 0))) continue;
     const Real scale = sqrt(row.stiffness);
     Real* update = open_update(w);
     add_scaled(update, jacobian, scale, nv);

@@ -112,22 +112,24 @@ inline void factorize_tree(Workspace& w, bool with_loads) {
   with_plane(*w.plan, [&](auto plane) { factorize_in_plane<decltype(plane)>(w, with_loads); });
 }
 
-inline void accelerate_tree(Workspace& w) {
-  if (w.plan->plane_normal < 0) return accelerate(w);
-  with_plane(*w.plan, [&](auto plane) { accelerate_in_plane<decltype(plane)>(w); });
+inline void accelerate_tree(Workspace& w, Mask lanes = ~Mask{}) {
+  if (w.plan->plane_normal < 0) return accelerate(w, lanes);
+  with_plane(*w.plan, [&](auto plane) { accelerate_in_plane<decltype(plane)>(w, lanes); });
 }
 
-// Without `constrained`, the links' loads and the contacts are left out.
-inline void solve_system(Workspace& w, bool constrained, Mask crowded) {
+// Without `constrained`, the links' loads and the contacts are left out. Only `lanes` get a new
+// qacc.
+inline void solve_system(Workspace& w, bool constrained, Mask lanes, Mask crowded) {
   factorize_tree(w, constrained);
-  if (any(crowded)) couple_many(w, crowded);
-  if (constrained && any(~crowded & (w.contact_rows_per_lane > 0))) {
-    for_each_coupling_contact(w, ~crowded, [&](auto law, const Contact& contact) {
-      add_contact_updates<decltype(law)>(w, contact, ~crowded);
+  if (any(lanes & crowded)) couple_many(w, lanes & crowded);
+  const Mask few = lanes & ~crowded;
+  if (constrained && any(few & (w.contact_rows_per_lane > 0))) {
+    for_each_coupling_contact(w, few, [&](auto law, const Contact& contact) {
+      add_contact_updates<decltype(law)>(w, contact, few);
     });
   }
-  if (w.update_count > 0 && any(~crowded)) couple_few(w, ~crowded);
-  accelerate_tree(w);
+  if (w.update_count > 0 && any(few)) couple_few(w, few);
+  accelerate_tree(w, lanes);
 }
 
 }  // namespace ABREAST_LANES

@@ -168,7 +168,7 @@ inline void damp_implicitly(Workspace& w) {
     add_actuator_dampers(w);
     if (plan.fluid) add_fluid_dampers(w);
   }
-  solve_system(w, false, Mask{});
+  solve_system(w, false, ~Mask{}, Mask{});
   for (int i = 0; i < plan.nv; ++i) w.mean_qacc[i] += w.qacc[i];
   if (fast) {
     for (const int first : plan.lone_bodies) add_gyroscopic_slope(w, first);

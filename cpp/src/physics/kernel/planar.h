@@ -136,7 +136,7 @@ void factorize_in_plane(Workspace& w, bool with_loads) {
 }
 
 template <class P>
-void accelerate_in_plane(Workspace& w) {
+void accelerate_in_plane(Workspace& w, Mask lanes) {
   const Plan& plan = *w.plan;
   const auto flatten = [](const Motion& m) {
     return Vec3{P::n(m.angular), P::u(m.linear), P::v(m.linear)};
@@ -150,7 +150,8 @@ void accelerate_in_plane(Workspace& w) {
       acceleration.y -= acceleration.x * P::v(link.offset);
       acceleration.z += acceleration.x * P::u(link.offset);
     }
-    const Real qacc = link.net_force * link.inverse_mass - dot(P::flatten(link.gain), acceleration);
+    const Real held_back = dot(P::flatten(link.gain), acceleration);
+    const Real qacc = select(lanes, link.net_force * link.inverse_mass - held_back, w.qacc[i]);
     w.qacc[i] = qacc;
     if (turns(joint)) {
       acceleration.x += P::n(link.axis) * qacc;

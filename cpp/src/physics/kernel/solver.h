@@ -1,7 +1,7 @@
 // Newton's method on MuJoCo's convex problem. With every constraint held on one piece of its law
 // the problem is linear, and one pass of articulated.h solves it. A lane is done when the forces
-// that those pieces give are the ones that the laws ask for. It then keeps its pieces, so that
-// further passes, made for its neighbours, give it the same bits again.
+// that those pieces give are the ones that the laws ask for. It then keeps its pieces and its
+// qacc, and further passes, made for its neighbours, leave out the coupling that only it has.
 #pragma once
 
 #include "physics/kernel/assembly.h"
@@ -91,7 +91,7 @@ ABREAST_INLINE Real between(Real from, Real to, Real step) { return from + (to -
 
 // The cost's slope, this far from the point towards the trial. At both ends the bodies' inertia
 // balances the constraint forces stored there, and so it does in between: no qacc is needed.
-inline Real cost_slope(Workspace& w, Real step) {
+inline Real cost_slope(Workspace& w, Mask lanes, Real step) {
   Real slope = 0;
   for_each_row(w, [&](const Row& row) {
     const Real change = row.trial.residual[0] - row.point.residual[0];
@@ -99,6 +99,7 @@ inline Real cost_slope(Workspace& w, Real step) {
                        row_force(row, row.point.residual[0] + change * step));
   });
   for_each_contact(w, [&](auto law, const PlanGroup&, const Contact& contact) {
+    if (!any(lanes & contact.present)) return;
     constexpr int kDimension = decltype(law)::kDimension;
     Real residual[kDimension];
     Real lawful[kDimension];
@@ -118,8 +119,8 @@ inline Real cost_slope(Workspace& w, Real step) {
 inline Real search_line(Workspace& w, Mask lanes) {
   Real low = 0;
   Real high = 1;
-  Real low_slope = cost_slope(w, low);
-  Real high_slope = cost_slope(w, high);
+  Real low_slope = cost_slope(w, lanes, low);
+  Real high_slope = cost_slope(w, lanes, high);
   const Real flat = low_slope * -0.1;
   Real step = 1;
   Real last_slope = 0;
@@ -127,7 +128,7 @@ inline Real search_line(Workspace& w, Mask lanes) {
   constexpr int kMostTries = 30;
   for (int tries = 0; tries < kMostTries && any(lanes); ++tries) {
     step = select(lanes, between(low, high, low_slope / (low_slope - high_slope)), step);
-    const Real slope = cost_slope(w, step);
+    const Real slope = cost_slope(w, lanes, step);
     const Mask short_of_it = slope < 0;
     const Real kept = select(slope * last_slope > 0, 0.5, 1);
     low = select(short_of_it, step, low);
@@ -204,8 +205,9 @@ inline void solve_constraints(Workspace& w) {
   mark_all_stale(w);
   Mask pending = ~w.too_stiff;
   for (int iteration = 0;; ++iteration) {
-    assemble(w);
-    solve_system(w, true, crowded);
+    const Mask lanes = iteration == 0 ? ~Mask{} : pending;
+    assemble(w, lanes);
+    solve_system(w, true, lanes, crowded);
     const Mask stiff = check_precision(w, pending, iteration);
     const Mask rough = any(stiff) ? stiff & is_rough(w) : Mask{};
     pending &= (try_solution(w, force_tolerance(iteration)) | rough) & ~w.too_stiff;
