@@ -96,6 +96,7 @@ inline void couple_few(Workspace& w, Mask lanes) {
 }
 
 // Starts a system with the armatures on its diagonal, and nothing else but the bodies' inertia.
+// Only the stale chains will be factorised for it.
 ABREAST_INLINE void clear_system(Workspace& w) {
   for (int i = 0; i < w.plan->nv; ++i) w.diagonal[i] = w.parameters.links[i].armature;
   w.update_count = 0;
