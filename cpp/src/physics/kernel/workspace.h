@@ -212,7 +212,7 @@ struct Workspace {
   Articulated* subtrees;            // what each chain hands to its parent
   PlanarArticulated* planar_terms;  // these two stand in for link_terms and subtrees in a plane
   PlanarArticulated* planar_subtrees;
-  bool* stale;  // for each chain: its factors no longer match its terms and those below it
+  bool* stale;    // for each chain: its factors no longer match its terms and those below it
   Real* updates;  // rows of nv + 1: the system gains |update . qacc - last|^2 / 2
   int update_count;
   Real* gram;
