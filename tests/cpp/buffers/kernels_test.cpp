@@ -1,8 +1,8 @@
 // Every instruction set that this build holds and this processor runs, against scalar code.
 #include "buffers/kernels.h"
 
+#include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <random>
 #include <vector>
 
@@ -74,7 +74,7 @@ void compare(const Kernels& kernels, Mode mode, std::size_t columns, bool in_pla
       {in_place ? bytes(actual) : bytes(source),
        static_cast<std::ptrdiff_t>(stride * sizeof(Source)), bytes(actual),
        static_cast<std::ptrdiff_t>(stride * sizeof(Target)), kRows, columns, stages});
-  CHECK(std::memcmp(bytes(actual), bytes(expected), actual.size() * sizeof(Target)) == 0);
+  CHECK(std::equal(bytes(actual), bytes(actual) + actual.size() * sizeof(Target), bytes(expected)));
 }
 
 }  // namespace
