@@ -31,10 +31,13 @@ void load(const Storage& storage, const Transfer& transfer, const int* places, d
   const double* rows[Width];
   for (int lane = 0; lane < Width; ++lane)
     rows[lane] = row_of<double>(storage, transfer, lane, count);
-  for (int i = 0; Width == 1 && i < transfer.count; ++i) registers[places[i]] = rows[0][i];
-  for (int part = 0; part + kLanes <= Width; part += kLanes) {
-    rows_to_lanes<double>(rows + part, transfer.count,
-                          [&](int i) { return registers + places[i] * Width + part; });
+  if constexpr (Width == 1) {
+    for (int i = 0; i < transfer.count; ++i) registers[places[i]] = rows[0][i];
+  } else {
+    for (int part = 0; part < Width; part += kLanes) {
+      rows_to_lanes<double>(rows + part, transfer.count,
+                            [&](int i) { return registers + places[i] * Width + part; });
+    }
   }
 }
 
@@ -47,12 +50,15 @@ void store_rows(const Storage& storage, const Transfer& transfer, const int* pla
         lane < lanes.count && (lanes.skipped >> static_cast<unsigned>(lane) & 1U) == 0;
     rows[lane] = kept ? row_of<Number>(storage, transfer, lane, lanes.count) : nullptr;
   }
-  for (int i = 0; Width == 1 && rows[0] != nullptr && i < transfer.count; ++i)
-    rows[0][i] = registers[places[i]];
-  for (int part = 0; part + kLanes <= Width; part += kLanes) {
-    lanes_to_rows<double>(rows + part, transfer.count, [&](int i) {
-      return *reinterpret_cast<const Doubles*>(registers + places[i] * Width + part);
-    });
+  if constexpr (Width == 1) {
+    if (rows[0] == nullptr) return;
+    for (int i = 0; i < transfer.count; ++i) rows[0][i] = registers[places[i]];
+  } else {
+    for (int part = 0; part < Width; part += kLanes) {
+      lanes_to_rows<double>(rows + part, transfer.count, [&](int i) {
+        return *reinterpret_cast<const Doubles*>(registers + places[i] * Width + part);
+      });
+    }
   }
 }
 
