@@ -164,7 +164,8 @@ TEST_CASE("a file gives the same controller unless it is cut or altered") {
                          std::invalid_argument);
     std::string altered = bytes;
     ++altered[at];
-    CHECK_THROWS_AS(Policy::from_bytes(altered), std::invalid_argument);
+    // The cause varies, but it is always given in words.
+    CHECK_THROWS_WITH_AS(Policy::from_bytes(altered), Contains(" "), std::invalid_argument);
   }
 }
 
