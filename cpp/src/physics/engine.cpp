@@ -127,6 +127,7 @@ Engine::Engine(Model model, const SimulatorOptions& options, std::size_t extra_b
       cuts_(cut_into_chunks(num_envs_, lanes(), workers())),
       parameters_(model_.data(), plan(), num_envs_),
       state_(model_.data(), plan(), parameters_, num_envs_),
+      stuck_(num_envs_),
       // A pessimistic guess, until there is a measurement.
       seconds_per_step_(1e-6 * (num_envs_ + lanes()) * (plan().nv + 1)) {
   workspaces_ = make_workspaces(kernel_);
@@ -260,10 +261,12 @@ void Engine::group_by_contacts(std::span<int> envs) const noexcept {
 }
 
 // Goes in rounds of about 10 ms, between which an interrupt finds the whole batch at one time. How
-// the steps are split changes no bit.
+// the steps are split changes no bit. An environment that diverged would only do so again, so it
+// sits out the later rounds.
 Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
   if (torn_) return Status::kNeedsReset;
   ++edits_;
+  std::ranges::fill(stuck_, 0);
   while (steps > 0) {
     constexpr double kMostAtOnce = 256;
     const int round = static_cast<int>(std::min<long long>(
@@ -271,13 +274,16 @@ Status Engine::step_all(long long steps, InterruptCheck interrupted) noexcept {
     const Clock::time_point start = Clock::now();
     const Status status = advance(interrupted, [&](int worker, int first, int end) {
       int order[kMostBlocks * kMaxLanes];
-      const std::span<int> envs(order, end - first);
-      std::iota(envs.begin(), envs.end(), first);
-      group_by_contacts(envs);
-      for (int at = 0; at < end - first && !stopped(worker); at += lanes()) {
-        const Block block{order + at, std::min(lanes(), end - first - at)};
+      int count = 0;
+      for (int env = first; env < end; ++env) {
+        if (stuck_[env] == 0) order[count++] = env;
+      }
+      group_by_contacts(std::span(order, count));
+      for (int at = 0; at < count && !stopped(worker); at += lanes()) {
+        const Block block{order + at, std::min(lanes(), count - at)};
         // Those that diverged were put back. Bring them up to the step that fails.
         Subset behind(block, step(worker, block, round, nullptr));
+        for (int i = 0; i < behind.count; ++i) stuck_[behind.envs[i]] = 1;
         for (int i = 1; i < round && behind.count > 0; ++i) {
           const Block together{behind.envs, behind.count};
           behind = Subset(together, ~step(worker, together, 1, nullptr));

@@ -191,6 +191,7 @@ class Engine {
   std::atomic<bool> busy_ = false;
   std::atomic<std::thread::id> borrower_;
   bool torn_ = false;
+  std::vector<char> stuck_;  // for each environment: it diverged in this call of step_all
   FirstDivergence first_divergence_;
   unsigned long long edits_ = 0;
   double seconds_per_step_;

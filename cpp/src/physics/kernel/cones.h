@@ -70,6 +70,7 @@ struct Elliptic {
   static constexpr bool couples(int /*i*/, int /*j*/) { return true; }
   static constexpr int kSticks = 1;
   static constexpr int kSlides = 2;
+  static constexpr double kLeastShare = 1.0 / 32;  // of the true curvature that hessian() keeps
   static ABREAST_INLINE Mask is_linear(Int zone) { return ~has_bit(zone, kSlides); }
 
   static ABREAST_INLINE Real slip(const Real* residual) {
@@ -82,6 +83,17 @@ struct Elliptic {
     return select(residual[0] >= speed, Int{}, select(sticks, splat(kSticks), splat(kSlides)));
   }
 
+  // The zone in which sticking holds is so narrow that a full step goes right across it. Friction
+  // that ends up pushing the slip along is the sign of that.
+  static ABREAST_INLINE Mask overshot(const Contact& contact, Int zone) {
+    const auto& [residual, force] = contact.point;
+    return has_bit(contact.zone & zone, kSlides) & (force[0] > 0) &
+           (dot(residual + 1, force + 1, Dimension - 1) > 0);
+  }
+
+  // Turning the slip is resisted by the normal force over the speed. Far from the solution the law
+  // makes that force many times too large, and the one that the last solve found is the better
+  // guess, as in sequential quadratic programming. At the solution they are the same.
   static inline void hessian(const Contact& contact, Real* h) {
     const Real* residual = contact.point.residual;
     const Real speed = max(slip(residual), kTiny);
@@ -89,7 +101,8 @@ struct Elliptic {
     const Mask sticks = has_bit(contact.zone, kSticks);
     const Real along =
         select(has_bit(contact.zone, kSlides), contact.weight / (1 + contact.slip_ratio), 0);
-    const Real across = along * max(0, 1 - residual[0] * inverse_speed);
+    const Real lawful = along * max(0, 1 - residual[0] * inverse_speed);
+    const Real across = clamp(contact.point.force[0] * inverse_speed, lawful * kLeastShare, lawful);
     const Real diagonal = select(sticks, contact.weight / contact.slip_ratio, across);
     h[0] = select(sticks, contact.weight, along);
     for (int i = 1; i < Dimension; ++i) {

@@ -149,8 +149,9 @@ ABREAST_INLINE void advance(Iterate<Capacity>& point, const Iterate<Capacity>& t
   for (int i = 0; i < Size; ++i) {
     const Real residual =
         step ? between(point.residual[i], trial.residual[i], *step) : trial.residual[i];
+    const Real force = step ? between(point.force[i], trial.force[i], *step) : trial.force[i];
     point.residual[i] = select(lanes, residual, point.residual[i]);
-    point.force[i] = step ? between(point.force[i], trial.force[i], *step) : trial.force[i];
+    point.force[i] = select(lanes, force, point.force[i]);
   }
 }
 
@@ -170,9 +171,14 @@ inline void choose_pieces(Workspace& w, const Real* step, Mask lanes) {
   for (int i = 0; i < w.coupling_row_count; ++i) {
     if (choose_piece(w.coupling_rows[i], step, lanes)) mark_all_stale(w);
   }
-  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
-    advance<decltype(law)::kDimension>(contact.point, contact.trial, step, lanes);
-    const Int zone = select(lanes, law.zone(contact, contact.point.residual), contact.zone);
+  for_each_contact(w, [&]<class Law>(Law law, const PlanGroup& group, Contact& contact) {
+    if (!any(lanes & contact.present)) return;
+    advance<Law::kDimension>(contact.point, contact.trial, step, lanes);
+    Int zone = law.zone(contact, contact.point.residual);
+    if constexpr (Law::kElliptic) {
+      if (step == nullptr) zone = select(law.overshot(contact, zone), splat(Law::kSticks), zone);
+    }
+    zone = select(lanes, zone, contact.zone);
     const Mask kept = equal(zone, contact.zone) & law.is_linear(zone);
     if (group.link >= 0) is_stale(w, group.link) |= any(lanes & contact.present & ~kept);
     contact.zone = zone;

@@ -29,6 +29,7 @@ ABREAST_INLINE void guess_zone(const Workspace& w, const PlanGroup& group, Conta
     }
   }
   contact.zone = zone;
+  if (Law::kElliptic) contact.point.force[0] = kInfinity;  // No solve has bounded it yet.
 }
 
 ABREAST_INLINE void remember(const PlanGroup& group, const Contact& contact, Mask lanes,
