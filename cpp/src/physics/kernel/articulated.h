@@ -6,44 +6,52 @@
 
 namespace ABREAST_LANES {
 
-// Removes a joint's degree of freedom from its subtree's articulated inertia.
-ABREAST_INLINE void project_out(Articulated& subtree, LinkDynamics& link, const Wrench& along_joint,
-                                Real joint_mass, Real net_force) {
-  const Real inverse_mass = 1 / joint_mass;
-  const Wrench gain = along_joint * inverse_mass;
-  link.gain = gain;
-  link.inverse_mass = inverse_mass;
+// Notes a joint's inertia and force, and returns what turns `along_joint` into its gain. A coupled
+// joint has none: it stays in its subtree's inertia, and joint_space.h finds its acceleration.
+ABREAST_INLINE Real take_pivot(Workspace& w, int i, const Wrench& along_joint, Real joint_mass,
+                               Real net_force) {
+  LinkDynamics& link = w.links[i];
   link.tree_force = link.net_force = net_force;
+  const Real inverse_mass = link.inverse_mass = 1 / joint_mass;
+  if (w.islands.size == 0) [[likely]] {
+    return inverse_mass;
+  }
+  w.islands.joints[i] = {along_joint, joint_mass};
+  link.inverse_mass = select(w.islands.coupled[i], 1, inverse_mass);
+  return select(w.islands.coupled[i], 0, inverse_mass);
+}
+
+// Removes a joint's degree of freedom from its subtree's articulated inertia.
+ABREAST_INLINE void project_out(Workspace& w, int i, Articulated& subtree,
+                                const Wrench& along_joint, Real joint_mass, Real net_force) {
+  const Wrench gain = along_joint * take_pivot(w, i, along_joint, joint_mass, net_force);
+  w.links[i].gain = gain;
   add_outer(subtree, -along_joint, gain);
   subtree.load = add_scaled(subtree.load, gain, -net_force);
 }
 
-ABREAST_INLINE void project_out_hinge(Articulated& subtree, LinkDynamics& link, Real diagonal,
-                                      Real force) {
-  const Vec3 axis = link.axis;
+ABREAST_INLINE void project_out_hinge(Workspace& w, int i, Articulated& subtree) {
+  const Vec3 axis = w.links[i].axis;
   const Wrench along_joint{subtree.angular * axis, into(subtree.coupling, axis)};
-  project_out(subtree, link, along_joint, diagonal + dot(axis, along_joint.torque),
-              force + dot(axis, subtree.load.torque));
+  project_out(w, i, subtree, along_joint, w.diagonal[i] + dot(axis, along_joint.torque),
+              w.joint_force[i] + dot(axis, subtree.load.torque));
 }
 
-ABREAST_INLINE void project_out_slide(Articulated& subtree, LinkDynamics& link, Real diagonal,
-                                      Real force) {
-  const Vec3 axis = link.axis;
+ABREAST_INLINE void project_out_slide(Workspace& w, int i, Articulated& subtree) {
+  const Vec3 axis = w.links[i].axis;
   const Wrench along_joint{subtree.coupling * axis, subtree.linear * axis};
-  project_out(subtree, link, along_joint, diagonal + dot(axis, along_joint.force),
-              force + dot(axis, subtree.load.force));
+  project_out(w, i, subtree, along_joint, w.diagonal[i] + dot(axis, along_joint.force),
+              w.joint_force[i] + dot(axis, subtree.load.force));
 }
 
 // Nothing above a shift turns, so only the linear part matters from here on.
-ABREAST_INLINE void project_out_shift(Articulated& subtree, LinkDynamics& link, Real diagonal,
-                                      Real force) {
-  const Vec3 along_joint = subtree.linear * link.axis;
-  const Real inverse_mass = 1 / (diagonal + dot(link.axis, along_joint));
-  const Real net_force = force + dot(link.axis, subtree.load.force);
-  const Vec3 gain = along_joint * inverse_mass;
-  link.gain.force = gain;
-  link.inverse_mass = inverse_mass;
-  link.tree_force = link.net_force = net_force;
+ABREAST_INLINE void project_out_shift(Workspace& w, int i, Articulated& subtree) {
+  const Vec3 axis = w.links[i].axis;
+  const Vec3 along_joint = subtree.linear * axis;
+  const Real joint_mass = w.diagonal[i] + dot(axis, along_joint);
+  const Real net_force = w.joint_force[i] + dot(axis, subtree.load.force);
+  const Vec3 gain = along_joint * take_pivot(w, i, {{}, along_joint}, joint_mass, net_force);
+  w.links[i].gain.force = gain;
   subtree.linear = add_outer(subtree.linear, -along_joint, gain);
   subtree.load.force -= gain * net_force;
 }
@@ -89,7 +97,7 @@ ABREAST_INLINE void factorize_stale_chains(Workspace& w, Subtree* subtrees, AddL
 inline void factorize(Workspace& w, bool with_loads) {
   factorize_stale_chains(w, w.subtrees, [&](Articulated& subtree, int i) {
     const PlanLink& joint = w.plan->links[i];
-    LinkDynamics& link = w.links[i];
+    const LinkDynamics& link = w.links[i];
     if (joint.massive) {
       add_rigid(subtree, w.parameters.links[i].mass, link.moment, link.inertia);
       if (with_loads) subtree.load = subtree.load + link.load;
@@ -97,11 +105,11 @@ inline void factorize(Workspace& w, bool with_loads) {
     if (w.has_link_term[i]) subtree = subtree + w.link_terms[i];
 
     if (turns(joint)) {
-      project_out_hinge(subtree, link, w.diagonal[i], w.joint_force[i]);
+      project_out_hinge(w, i, subtree);
     } else if (joint.kind == LinkKind::kShift) {
-      project_out_shift(subtree, link, w.diagonal[i], w.joint_force[i]);
+      project_out_shift(w, i, subtree);
     } else {
-      project_out_slide(subtree, link, w.diagonal[i], w.joint_force[i]);
+      project_out_slide(w, i, subtree);
     }
     if (joint.displaced) subtree = carry_back(subtree, link.offset);
   });

@@ -51,10 +51,11 @@ ABREAST_INLINE void fold_into_plane(Workspace& w, int link, const Contact& conta
 
 // A contact between two moving links is left to coupling.h.
 template <class Law>
-ABREAST_INLINE void assemble_contact(Workspace& w, const PlanGroup& group, Contact& contact) {
+ABREAST_INLINE void assemble_contact(Workspace& w, const PlanGroup& group, Contact& contact,
+                                     Mask lanes) {
   if (group.link >= 0 && !is_stale(w, group.link)) return;
   Law::hessian(contact, contact.hessian);
-  if (group.link < 0) return;
+  if (group.link < 0 || !any(lanes & ~equal(contact.zone, Int{}))) return;
   return w.plan->plane_normal < 0 ? fold_into_link<Law>(w, group.link, contact)
                                   : fold_into_plane<Law>(w, group.link, contact);
 }
@@ -78,8 +79,8 @@ inline void assemble(Workspace& w, Mask lanes) {
     add_scaled(update, jacobian, scale, nv);
     update[nv] = scale * row.reference;
   }
-  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
-    assemble_contact<decltype(law)>(w, group, contact);
+  for_each_contact(w, lanes, [&](auto law, const PlanGroup& group, Contact& contact) {
+    assemble_contact<decltype(law)>(w, group, contact, lanes);
   });
 }
 

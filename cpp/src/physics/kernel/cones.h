@@ -99,11 +99,10 @@ struct Elliptic {
     const Real speed = max(slip(residual), kTiny);
     const Real inverse_speed = 1 / speed;
     const Mask sticks = has_bit(contact.zone, kSticks);
-    const Real along =
-        select(has_bit(contact.zone, kSlides), contact.weight / (1 + contact.slip_ratio), 0);
+    const Real along = select(has_bit(contact.zone, kSlides), contact.sliding_weight, 0);
     const Real lawful = along * max(0, 1 - residual[0] * inverse_speed);
     const Real across = clamp(contact.point.force[0] * inverse_speed, lawful * kLeastShare, lawful);
-    const Real diagonal = select(sticks, contact.weight / contact.slip_ratio, across);
+    const Real diagonal = select(sticks, contact.sticking_weight, across);
     h[0] = select(sticks, contact.weight, along);
     for (int i = 1; i < Dimension; ++i) {
       const Real way = residual[i] * inverse_speed;
@@ -117,9 +116,8 @@ struct Elliptic {
   static inline void force(const Contact& contact, const Real* residual, Real* force) {
     const Real speed = slip(residual);
     const Mask sticks = contact.slip_ratio * residual[0] + speed <= 0;
-    const Real sliding = contact.weight * max(0, speed - residual[0]) / (1 + contact.slip_ratio);
-    const Real drag =
-        select(sticks, contact.weight, sliding) / select(sticks, contact.slip_ratio, speed + kTiny);
+    const Real sliding = contact.sliding_weight * max(0, speed - residual[0]);
+    const Real drag = select(sticks, contact.sticking_weight, sliding / (speed + kTiny));
     force[0] = select(sticks, -(contact.weight * residual[0]), sliding);
     for (int i = 1; i < Dimension; ++i) force[i] = -(drag * residual[i]);
   }
@@ -162,7 +160,15 @@ ABREAST_INLINE void for_each_contact(Workspace& w, Action action) {
   }
 }
 
-// Calls action(law, contact) for those that couple two links in some of `lanes`.
+// The same, for those that some of `lanes` have.
+template <class Action>
+ABREAST_INLINE void for_each_contact(Workspace& w, Mask lanes, Action action) {
+  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
+    if (any(lanes & contact.present)) action(law, group, contact);
+  });
+}
+
+// Calls action(law, contact) for those of them that couple two links.
 template <class Action>
 ABREAST_INLINE void for_each_coupling_contact(Workspace& w, Mask lanes, Action action) {
   for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {

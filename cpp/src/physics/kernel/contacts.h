@@ -193,7 +193,8 @@ void write_jacobian(const Workspace& w, Contact& contact) {
     const int first = contact.clusters[side];
     for (int dof = first; dof < plan.links[first].cluster_end; ++dof) {
       const Real sense = relative_sense(plan, contact, dof);
-      if (!any(abs(sense) > 0)) continue;
+      const unsigned lanes = lane_bits(abs(sense) > 0);
+      if (lanes == 0) continue;
       const Motion motion = unit_motion(w, dof, contact.position);
       Real* column = contact.jacobian + contact.dof_count * Dimension;
 #pragma GCC unroll 6
@@ -202,7 +203,7 @@ void write_jacobian(const Workspace& w, Contact& contact) {
         column[i] =
             sense * (i < 3 ? dot(row.force, motion.linear) : dot(row.torque, motion.angular));
       }
-      contact.dofs[contact.dof_count++] = dof;
+      contact.dofs[contact.dof_count++] = {dof, lanes};
     }
   }
 }
@@ -236,9 +237,13 @@ inline void add_contacts(Workspace& w) {
     w.busy_groups[w.busy_group_count] = i;
     w.busy_group_count += w.group_size[i] > 0 ? 1 : 0;
   }
-  int* dofs = w.contact_dofs;
+  ContactDof* dofs = w.contact_dofs;
   Real* jacobian = w.contact_jacobians;
   for_each_contact(w, [&]<class Law>(Law, const PlanGroup& group, Contact& contact) {
+    if (Law::kElliptic) {
+      contact.sticking_weight = contact.weight / contact.slip_ratio;
+      contact.sliding_weight = contact.weight / (1 + contact.slip_ratio);
+    }
     guess_zone<Law>(w, group, contact);
     if (group.link >= 0) return;
     contact.dofs = dofs;

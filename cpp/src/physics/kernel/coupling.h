@@ -62,7 +62,7 @@ void add_contact_updates(Workspace& w, const Contact& contact, Mask lanes) {
     }
     Real* update = open_update(w);
     for (int i = 0; i < contact.dof_count; ++i) {
-      update[contact.dofs[i]] = dot(column, contact.jacobian + i * kDimension, k + 1);
+      update[contact.dofs[i].index] = dot(column, contact.jacobian + i * kDimension, k + 1);
     }
     update[w.plan->nv] = dot(column, contact.reference, k + 1);
   }

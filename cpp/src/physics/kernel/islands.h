@@ -56,9 +56,9 @@ inline void find_coupled_dofs(Workspace& w, Mask lanes) {
   }
   for_each_coupling_contact(w, lanes, [&](auto, const Contact& contact) {
     for (int k = 0; k < contact.dof_count; ++k) {
-      const int dof = contact.dofs[k];
-      islands.coupled[dof] |= abs(relative_sense(plan, contact, dof)) > 0;
-      couple_dofs(islands, dof, contact.dofs[0]);
+      const int dof = contact.dofs[k].index;
+      islands.coupled[dof] |= lanes & (abs(relative_sense(plan, contact, dof)) > 0);
+      couple_dofs(islands, dof, contact.dofs[0].index);
     }
   });
   // A joint's inertia couples it to all the joints above it.

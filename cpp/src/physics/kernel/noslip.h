@@ -80,7 +80,8 @@ void fill_grips(Workspace& w, const PlanGroup& group, const Contact& contact) {
         continue;
       }
       for (int k = 0; k < contact.dof_count; ++k) {
-        jacobian[contact.dofs[k]] += select(lanes, contact.jacobian[k * Law::kDimension + row], 0);
+        jacobian[contact.dofs[k].index] +=
+            select(lanes, contact.jacobian[k * Law::kDimension + row], 0);
       }
     }
   });

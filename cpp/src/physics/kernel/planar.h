@@ -28,6 +28,13 @@ struct Plane {
   static ABREAST_INLINE Vec3 flatten(const Wrench& w) {
     return {n(w.torque), u(w.force), v(w.force)};
   }
+  static ABREAST_INLINE Wrench lift(const Vec3& flat) {
+    Wrench w{};
+    n(w.torque) = flat.x;
+    u(w.force) = flat.y;
+    v(w.force) = flat.z;
+    return w;
+  }
 };
 
 // Calls `action` with the plan's plane.
@@ -123,9 +130,7 @@ void factorize_in_plane(Workspace& w, bool with_loads) {
       joint_mass = w.diagonal[i] + along_joint.y * u + along_joint.z * v;
       net_force = w.joint_force[i] + subtree.load.y * u + subtree.load.z * v;
     }
-    link.inverse_mass = 1 / joint_mass;
-    link.tree_force = link.net_force = net_force;
-    const Vec3 gain = along_joint * link.inverse_mass;
+    const Vec3 gain = along_joint * take_pivot(w, i, P::lift(along_joint), joint_mass, net_force);
     P::n(link.gain.torque) = gain.x;
     P::u(link.gain.force) = gain.y;
     P::v(link.gain.force) = gain.z;

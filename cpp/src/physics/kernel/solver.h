@@ -47,7 +47,8 @@ ABREAST_INLINE Mask try_contact(const Workspace& w, const PlanGroup& group, Cont
     for (int k = 0; k < contact.dof_count; ++k) {
       const Real* column = contact.jacobian + k * kDimension;
 #pragma GCC unroll 6
-      for (int i = 0; i < kDimension; ++i) acceleration[i] += column[i] * w.qacc[contact.dofs[k]];
+      for (int i = 0; i < kDimension; ++i)
+        acceleration[i] += column[i] * w.qacc[contact.dofs[k].index];
     }
   }
   Real shortfall[kDimension];
@@ -72,7 +73,7 @@ ABREAST_INLINE Mask try_contact(const Workspace& w, const PlanGroup& group, Cont
   return doubtful & (mismatch > tolerance * scale);
 }
 
-inline Mask try_solution(Workspace& w, Real tolerance) {
+inline Mask try_solution(Workspace& w, Mask lanes, Real tolerance) {
   Mask unlawful{};
   for (int i = 0; i < w.joint_row_count; ++i) {
     unlawful |= try_row(w.joint_rows[i], w.qacc[w.joint_rows[i].index], tolerance);
@@ -81,7 +82,7 @@ inline Mask try_solution(Workspace& w, Real tolerance) {
     Row& row = w.coupling_rows[i];
     unlawful |= try_row(row, dot(jacobian_row(w, row.index), w.qacc, w.plan->nv), tolerance);
   }
-  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
+  for_each_contact(w, lanes, [&](auto law, const PlanGroup& group, Contact& contact) {
     unlawful |= try_contact<decltype(law)>(w, group, contact, tolerance);
   });
   return unlawful;
@@ -98,8 +99,7 @@ inline Real cost_slope(Workspace& w, Mask lanes, Real step) {
     slope += change * (between(row.point.force[0], row.trial.force[0], step) -
                        row_force(row, row.point.residual[0] + change * step));
   });
-  for_each_contact(w, [&](auto law, const PlanGroup&, const Contact& contact) {
-    if (!any(lanes & contact.present)) return;
+  for_each_contact(w, lanes, [&](auto law, const PlanGroup&, const Contact& contact) {
     constexpr int kDimension = decltype(law)::kDimension;
     Real residual[kDimension];
     Real lawful[kDimension];
@@ -171,8 +171,7 @@ inline void choose_pieces(Workspace& w, const Real* step, Mask lanes) {
   for (int i = 0; i < w.coupling_row_count; ++i) {
     if (choose_piece(w.coupling_rows[i], step, lanes)) mark_all_stale(w);
   }
-  for_each_contact(w, [&]<class Law>(Law law, const PlanGroup& group, Contact& contact) {
-    if (!any(lanes & contact.present)) return;
+  for_each_contact(w, lanes, [&]<class Law>(Law law, const PlanGroup& group, Contact& contact) {
     advance<Law::kDimension>(contact.point, contact.trial, step, lanes);
     Int zone = law.zone(contact, contact.point.residual);
     if constexpr (Law::kElliptic) {
@@ -216,7 +215,7 @@ inline void solve_constraints(Workspace& w) {
     solve_system(w, true, lanes, crowded);
     const Mask stiff = check_precision(w, pending, iteration);
     const Mask rough = any(stiff) ? stiff & is_rough(w) : Mask{};
-    pending &= (try_solution(w, force_tolerance(iteration)) | rough) & ~w.too_stiff;
+    pending &= (try_solution(w, lanes, force_tolerance(iteration)) | rough) & ~w.too_stiff;
     if (!any(pending) || iteration == kMostIterations) break;
     if (any(pending & rough)) settle_solution(w, pending & rough);
     if (iteration < kFirstSearchedIteration) {
@@ -226,6 +225,7 @@ inline void solve_constraints(Workspace& w) {
       choose_pieces(w, &step, pending);
     }
   }
+  w.islands.size = 0;
   if (w.refining) add_settled_solution(w);
   flag(w, pending, kSolverStalled);
   remember_pieces(w);

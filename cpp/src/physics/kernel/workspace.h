@@ -71,6 +71,12 @@ struct Row {
   Iterate<1> trial, point;
 };
 
+// A degree of freedom that moves one link of a contact against the other.
+struct ContactDof {
+  int index;
+  unsigned lanes;  // a bit for each in which it does
+};
+
 // In each lane a different contact point, or none. The friction rows are scaled by their
 // coefficients.
 struct Contact {
@@ -78,7 +84,9 @@ struct Contact {
   Int key;
   Int zone;  // the piece of the cone's law in use
   Real weight;
-  Real slip_ratio;  // of an elliptic cone: the squared sliding coefficient over impratio
+  // Of an elliptic cone: the squared sliding coefficient over impratio, and the weights it leads
+  // to.
+  Real slip_ratio, sticking_weight, sliding_weight;
   Real reference[6];
   Real hessian[21];  // lower triangle by rows: force = -hessian residual
   Iterate<6> trial, point;
@@ -89,8 +97,8 @@ struct Contact {
   Real link1, link2;
   int clusters[2];  // of the links, the earlier first
   int dof_count;
-  int* dofs;       // those that move one link against the other in some lane, in order
-  Real* jacobian;  // a column for each of them
+  ContactDof* dofs;  // in order
+  Real* jacobian;    // a column for each of them
 
   Int grip;  // its place among the noslip solver's
 };
@@ -106,11 +114,18 @@ struct Grip {
   Real mobility[15];  // J M^-1 J^T, its lower triangle by rows
 };
 
+// What it takes to accelerate a coupled joint by one unit, with the coupled ones below it locked.
+struct CompositeJoint {
+  Wrench wrench;  // about its anchor
+  Real mass;      // along the joint
+};
+
 // The sparse symmetric system of the coupled degrees of freedom, each of which has a place in it.
 struct Islands {
-  int size, entries;
+  int size, entries;  // there are none outside the constraint solver
   // For each degree of freedom.
   Mask* coupled;
+  CompositeJoint* joints;
   int* leader;    // an earlier one of its island, or itself
   int* earliest;  // the first that it meets in the matrix
   int* place;
@@ -120,7 +135,9 @@ struct Islands {
   Real** rows;
   Real* solution;
   Real* matrix;
-  int* list;  // scratch
+  // Scratch.
+  int* list;
+  Real* columns;
 };
 
 struct BodyState {
@@ -201,7 +218,7 @@ struct Workspace {
   int jacobian_rows;
   Real coupled_per_lane;  // the coupling rows that each lane has, those of contacts apart
   Real contact_rows_per_lane;
-  int* contact_dofs;  // these two hold the coupling contacts' columns, end to end
+  ContactDof* contact_dofs;  // these two hold the coupling contacts' columns, end to end
   Real* contact_jacobians;
 
   // The linear system that the articulated-body passes solve.
@@ -334,6 +351,8 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
                            &islands.dof,    &islands.first_column, &islands.list};
   for (int** array : indices) arena.take(*array, coupled);
   arena.take(islands.coupled, coupled);
+  arena.take(islands.joints, coupled);
+  arena.take(islands.columns, 6 * coupled);
   arena.take(islands.rows, coupled);
   arena.take(islands.solution, coupled);
   arena.take(w.separations, plan.pairs.size);

@@ -30,11 +30,6 @@ struct Shape {
   }
 };
 
-struct Support {
-  Vec3 point;
-  int vertex;  // of a polyhedron; of a segment or cylinder, 1 at the upper end and 0 at the lower
-};
-
 inline constexpr int kPrismVertices = 6;
 
 inline Support local_support(const Shape& shape, const Vec3& direction) {
@@ -59,8 +54,7 @@ inline Support local_support(const Shape& shape, const Vec3& direction) {
       vertex = (direction.x >= 0 ? 1 : 0) + (direction.y >= 0 ? 2 : 0) + 4 * upper;
       break;
     case Core::kHull:
-      vertex = shape.hull->farthest_vertex(direction);
-      break;
+      return shape.hull->farthest(direction);
     case Core::kPrism: {
       // Vertices 0 to 2 are on top, with 3 to 5 straight below them.
       const int first = upper ? 0 : 3;

@@ -62,8 +62,7 @@ Topology box_topology() {
 
 Hull::Hull(std::vector<Vec3> vertices, const std::vector<Triangle>& triangles,
            std::vector<Vec3> file_normals, bool mirrored)
-    : vertices_(std::move(vertices)),
-      table_(vertices_, adjacent_vertices(vertices_.size(), triangles)) {
+    : vertices_(std::move(vertices)) {
   Lists faces;
   Lists members;
   for (HullFace& face : merge_triangles(vertices_, triangles, std::move(file_normals), mirrored)) {
@@ -72,6 +71,14 @@ Hull::Hull(std::vector<Vec3> vertices, const std::vector<Triangle>& triangles,
     members.push_back(std::move(face.members));
   }
   topology_ = Topology(vertices_.size(), faces, members);
+
+  std::vector<Candidate> candidates;
+  for (int vertex = 0; vertex < std::ssize(vertices_); ++vertex) {
+    const auto [x, y, z] = vertices_[vertex];
+    candidates.push_back({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z),
+                          vertex, topology_.edges_from[vertex].empty()});
+  }
+  table_ = SupportTable(candidates, adjacent_vertices(vertices_.size(), triangles));
 }
 
 // A vertex inside a face gives way to the face's corners.

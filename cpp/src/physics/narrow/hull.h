@@ -44,6 +44,12 @@ Topology box_topology();
 inline constexpr std::array<Vec3, 6> kBoxNormals{
     {{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, 1}, {0, 0, -1}}};
 
+// A shape's farthest point in some direction.
+struct Support {
+  Vec3 point;
+  int vertex;  // of a polyhedron; of a segment or cylinder, 1 at the upper end and 0 at the lower
+};
+
 // A mesh's hull. Triangles that are nearly in one plane make one face.
 class Hull {
  public:
@@ -54,9 +60,11 @@ class Hull {
   const std::vector<Vec3>& normals() const { return normals_; }
   const Topology& topology() const { return topology_; }
 
-  int farthest_vertex(const Vec3& direction) const {
-    const int vertex = table_.farthest(vertices_.data(), direction);
-    return topology_.edges_from[vertex].empty() ? farthest_corner(vertex, direction) : vertex;
+  Support farthest(const Vec3& direction) const {
+    const Candidate& best = table_.farthest(direction);
+    if (!best.inner) return {best.point(), best.vertex};
+    const int corner = farthest_corner(best.vertex, direction);
+    return {vertices_[corner], corner};
   }
 
  private:

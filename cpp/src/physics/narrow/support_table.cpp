@@ -8,12 +8,13 @@ namespace {
 using Lists = std::vector<std::vector<int>>;
 
 // On a convex surface, a vertex with no higher neighbour is the highest.
-int climb(const std::vector<Vec3>& vertices, const Lists& neighbours, int vertex,
+int climb(const std::vector<Candidate>& vertices, const Lists& neighbours, int vertex,
           const Vec3& direction) {
+  const auto height = [&](int which) { return dot(vertices[which].point(), direction); };
   for (int from = -1; from != vertex;) {
     from = vertex;
     for (const int other : neighbours[from]) {
-      if (dot(vertices[other], direction) > dot(vertices[vertex], direction)) vertex = other;
+      if (height(other) > height(vertex)) vertex = other;
     }
   }
   return vertex;
@@ -37,7 +38,7 @@ std::array<Vec3, 4> SupportTable::corners_of(int cell) const {
 
 // A vertex that another beats at all four corners of a cell is beaten throughout it. The vertices
 // that win somewhere in a cell are joined by edges, so a flood from one of them finds them all.
-SupportTable::SupportTable(const std::vector<Vec3>& vertices, const Lists& neighbours)
+SupportTable::SupportTable(const std::vector<Candidate>& vertices, const Lists& neighbours)
     : across_(std::clamp(static_cast<int>(std::sqrt(vertices.size())), 4, 32)) {
   std::vector<int> seen_in(vertices.size(), -1);
   int top = static_cast<int>(std::ranges::max_element(neighbours, {}, &std::vector<int>::size) -
@@ -46,17 +47,17 @@ SupportTable::SupportTable(const std::vector<Vec3>& vertices, const Lists& neigh
     const std::array<Vec3, 4> corners = corners_of(cell);
     top = climb(vertices, neighbours, top, corners[0] + corners[3]);
     const auto first = static_cast<int>(candidates_.size());
-    candidates_.push_back(top);
+    candidates_.push_back(vertices[top]);
     seen_in[top] = cell;
     for (int next = first; next < std::ssize(candidates_); ++next) {
-      for (const int vertex : neighbours[candidates_[next]]) {
+      for (const int vertex : neighbours[candidates_[next].vertex]) {
         if (std::exchange(seen_in[vertex], cell) == cell) continue;
         const auto beats = [&](int other) {
-          const Vec3 lead = vertices[other] - vertices[vertex];
+          const Vec3 lead = vertices[other].point() - vertices[vertex].point();
           return std::ranges::all_of(corners, [&](const Vec3& way) { return dot(lead, way) > 0; });
         };
         if (!beats(top) && std::ranges::none_of(neighbours[vertex], beats)) {
-          candidates_.push_back(vertex);
+          candidates_.push_back(vertices[vertex]);
         }
       }
     }

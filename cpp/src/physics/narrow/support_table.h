@@ -8,24 +8,33 @@
 
 namespace abreast::narrow {
 
+// A hull's vertex. Meshes are in single precision, so this loses nothing.
+struct Candidate {
+  Vec3 point() const { return {x, y, z}; }
+
+  float x, y, z;
+  int vertex : 31;
+  bool inner : 1;  // it is no corner of any face
+};
+
 class SupportTable {
  public:
+  SupportTable() = default;
   // `neighbours` has, for each vertex, those that it shares an edge with.
-  SupportTable(const std::vector<Vec3>& vertices, const std::vector<std::vector<int>>& neighbours);
+  SupportTable(const std::vector<Candidate>& vertices,
+               const std::vector<std::vector<int>>& neighbours);
 
-  // Of the same vertices.
-  int farthest(const Vec3* vertices, const Vec3& direction) const {
+  const Candidate& farthest(const Vec3& direction) const {
     const int cell = cell_of(direction);
-    int best = candidates_[starts_[cell]];
+    int best = starts_[cell];
     double height = -kInfinity;
     for (int i = starts_[cell]; i < starts_[cell + 1]; ++i) {
-      const int vertex = candidates_[i];
-      const double other = dot(vertices[vertex], direction);
+      const double other = dot(candidates_[i].point(), direction);
       // Arithmetic, since a branch here would be mispredicted half of the time.
-      best += (vertex - best) * static_cast<int>(other > height);
+      best += (i - best) * static_cast<int>(other > height);
       height = std::max(height, other);
     }
-    return best;
+    return candidates_[best];
   }
 
  private:
@@ -44,9 +53,9 @@ class SupportTable {
 
   std::array<Vec3, 4> corners_of(int cell) const;
 
-  int across_;  // cells along an edge of the cube
+  int across_ = 0;  // cells along an edge of the cube
   std::vector<int> starts_{0};
-  std::vector<int> candidates_;
+  std::vector<Candidate> candidates_;  // copies, so that a cell's lie together in memory
 };
 
 }  // namespace abreast::narrow

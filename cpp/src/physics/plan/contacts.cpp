@@ -73,7 +73,7 @@ void Planner::plan_clusters() {
   }
   plan_.widest_contact = whole ? nv : std::min(nv, 2 * largest);
   plan_.few_rows = whole ? nv : kFewOthers;
-  plan_.few_contact_rows = whole ? nv / 4 : 0;
+  plan_.few_contact_rows = whole ? nv / 6 : 0;
 }
 
 void Planner::plan_pairs() {
