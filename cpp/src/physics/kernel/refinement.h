@@ -14,13 +14,17 @@ namespace ABREAST_LANES {
 inline constexpr double kHarmlessCancellation = 1000;
 inline constexpr double kMostCancellation = 1.5e6;
 
+ABREAST_INLINE Real whole_qacc(const Workspace& w, int dof) {
+  return w.refining ? w.settled_qacc[dof] + w.qacc[dof] : w.qacc[dof];
+}
+
 // The lanes whose last solve may be out by more than kHarmlessCancellation roundings of qacc.
 inline Mask is_rough(const Workspace& w) {
   Real change = 0;
   Real size = kSmallAcceleration;
   for (int i = 0; i < w.plan->nv; ++i) {
     change = max(change, abs(w.qacc[i]));
-    size = max(size, abs(w.refining ? w.settled_qacc[i] + w.qacc[i] : w.qacc[i]));
+    size = max(size, abs(whole_qacc(w, i)));
   }
   return change * w.cancellation > size * kHarmlessCancellation;
 }

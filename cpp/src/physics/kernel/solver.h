@@ -11,12 +11,12 @@ namespace ABREAST_LANES {
 
 // Full steps nearly always end the search. From this one on, a line search guarantees descent.
 inline constexpr int kFirstSearchedIteration = 3;
+inline constexpr int kPatience = 8;  // iterations after this one are late
 inline constexpr int kMostIterations = 100;
 
 // A few roundings. A constraint on the border of two pieces can flip between them for ever, so late
 // iterations ask for less.
 inline double force_tolerance(int iteration) {
-  constexpr int kPatience = 8;
   double tolerance = kSingle ? 2.5e-7 : 5e-16;
   for (int i = kPatience; i < iteration && tolerance < (kSingle ? 1e-4 : 1e-10); ++i)
     tolerance *= 1.5;
@@ -119,8 +119,10 @@ inline Real cost_slope(Workspace& w, Mask lanes, Real step) {
 inline Real search_line(Workspace& w, Mask lanes) {
   Real low = 0;
   Real high = 1;
-  Real low_slope = cost_slope(w, lanes, low);
   Real high_slope = cost_slope(w, lanes, high);
+  lanes &= high_slope > 0;
+  if (!any(lanes)) return high;
+  Real low_slope = cost_slope(w, lanes, low);
   const Real flat = low_slope * -0.1;
   Real step = 1;
   Real last_slope = 0;
@@ -202,6 +204,15 @@ inline Mask check_precision(Workspace& w, Mask pending, int iteration) {
   return stiff;
 }
 
+// Flags and returns those of `lanes` whose accelerations are beyond any sound state's. Their step
+// will be undone, so there is no use in finding them exactly.
+inline Mask flag_explosions(Workspace& w, Mask lanes) {
+  Mask sound = ~Mask{};
+  for (int i = 0; i < w.plan->nv; ++i) sound &= abs(whole_qacc(w, i)) <= kLargestSound;
+  flag(w, lanes & ~sound, kDiverged);
+  return lanes & ~sound;
+}
+
 // Sets qacc, the links' accelerations, and each constraint's force (that of its trial).
 inline void solve_constraints(Workspace& w) {
   const Mask crowded = is_crowded(w);
@@ -216,6 +227,7 @@ inline void solve_constraints(Workspace& w) {
     const Mask stiff = check_precision(w, pending, iteration);
     const Mask rough = any(stiff) ? stiff & is_rough(w) : Mask{};
     pending &= (try_solution(w, lanes, force_tolerance(iteration)) | rough) & ~w.too_stiff;
+    if (iteration >= kPatience) pending &= ~flag_explosions(w, pending);
     if (!any(pending) || iteration == kMostIterations) break;
     if (any(pending & rough)) settle_solution(w, pending & rough);
     if (iteration < kFirstSearchedIteration) {
