@@ -128,6 +128,7 @@ struct Geom {
   int group = 0;
   bool visible = true;  // rays pass through a geom whose alpha is zero
   int surface = -1;     // of a mesh that was read
+  MeshBounds bounds;    // likewise
 };
 
 // How many numbers of `size` define a shape. It is 0 for planes, height fields and meshes.

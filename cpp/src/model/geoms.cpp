@@ -12,7 +12,7 @@ using namespace spatial;
 
 // The least primitive whose bounding box holds the mesh's.
 Vector3 fit_to_bounds(GeomType type, const MeshShape& mesh) {
-  const Vector3 half = (mesh.high - mesh.low) / 2;
+  const Vector3& half = mesh.bounds.half;
   const double radius = std::max(half[0], half[1]);
   if (type == GeomType::kSphere) return {std::ranges::max(half), 0, 0};
   if (type == GeomType::kCapsule) return {radius, half[2] - radius, 0};
@@ -34,9 +34,10 @@ Vector3 fit_to_inertia(GeomType type, const MeshShape& mesh) {
 void place_on_mesh(GeomSpec& geom, const MeshShape& mesh, bool fit_bounding_box) {
   geom.pose = geom.pose * mesh.frame;
   if (geom.type == GeomType::kMesh) {
-    for (int i = 0; i < 3; ++i) geom.size[i] = std::max(-mesh.low[i], mesh.high[i]);
+    geom.size = mesh.reach;
+    geom.bounds = mesh.bounds;
   } else if (fit_bounding_box) {
-    geom.pose.position = geom.pose * ((mesh.low + mesh.high) / 2);
+    geom.pose.position = geom.pose * mesh.bounds.middle;
     geom.size = fit_to_bounds(geom.type, mesh) * geom.fitscale;
   } else {
     geom.size = fit_to_inertia(geom.type, mesh) * geom.fitscale;

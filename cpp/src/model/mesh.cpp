@@ -100,6 +100,34 @@ ConvexMesh keep_used_vertices(const std::vector<Vector3>& vertices, std::vector<
   return result;
 }
 
+// Of points that surround the origin.
+MeshBounds bounds_of(const std::vector<Vector3>& points) {
+  Vector3 low{}, high{};
+  for (const Vector3& point : points) {
+    for (int i = 0; i < 3; ++i) {
+      low[i] = std::min(low[i], point[i]);
+      high[i] = std::max(high[i], point[i]);
+    }
+  }
+  MeshBounds bounds{(low + high) / 2, (high - low) / 2};
+  const auto axis = std::ranges::max_element(bounds.half) - bounds.half.begin();
+  const auto squared_radius = [&](const Vector3& point) {
+    Vector3 sideways = point - bounds.middle;
+    sideways[axis] = 0;
+    return dot(sideways, sideways);
+  };
+  const double widest = squared_radius(std::ranges::max(points, {}, squared_radius));
+  bounds.capsule_radius = std::sqrt(widest);
+  for (const Vector3& point : points) {
+    const Vector3 offset = point - bounds.middle;
+    const double in_cap = std::sqrt(widest - squared_radius(point));
+    bounds.capsule_half_length =
+        std::max(bounds.capsule_half_length, std::abs(offset[axis]) - in_cap);
+    bounds.ball_radius = std::max(bounds.ball_radius, norm(offset));
+  }
+  return bounds;
+}
+
 void place(TriangleMesh& mesh, std::vector<Triangle>& hull, const MeshOptions& options) {
   const Pose to_reference = inverse(options.reference);
   for (Vector3& vertex : mesh.vertices) {
@@ -146,11 +174,9 @@ MeshShape shape_mesh(TriangleMesh mesh, const MeshOptions& options, bool with_hu
   const Quaternion to_frame = inverse(principal.rotation);
   for (Vector3& vertex : mesh.vertices) {
     vertex = rotate(to_frame, vertex - centre);
-    for (int i = 0; i < 3; ++i) {
-      shape.low[i] = std::min(shape.low[i], vertex[i]);
-      shape.high[i] = std::max(shape.high[i], vertex[i]);
-    }
+    for (int i = 0; i < 3; ++i) shape.reach[i] = std::max(shape.reach[i], std::abs(vertex[i]));
   }
+  shape.bounds = bounds_of(mesh.vertices);
   shape.surface.triangles = mesh.triangles.empty() ? hull : mesh.triangles;
   std::ranges::transform(mesh.vertices, std::back_inserter(shape.surface.vertices), rounded);
   if (with_hull) {

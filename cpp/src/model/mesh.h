@@ -31,8 +31,8 @@ struct MeshOptions {
 struct MeshShape {
   Pose frame;  // centre of mass and principal axes, after scaling
   MassShape mass;
-  Vector3 low{};  // corners of the bounding box, in that frame
-  Vector3 high{};
+  Vector3 reach{};  // half-widths of the box about that frame's origin that holds it
+  MeshBounds bounds;
   ConvexMesh hull;  // in that frame; empty unless asked for
   MeshSurface surface;
 };

@@ -22,6 +22,14 @@ struct ConvexMesh {
   bool mirrored = false;  // by its scale, which swapped each triangle's last two corners
 };
 
+// A box, a ball and a capsule that each hold a mesh closely. They have the same middle.
+struct MeshBounds {
+  Vector3 middle{};  // in the geom's frame
+  Vector3 half{};    // the box's half-widths; the capsule lies along the greatest
+  double ball_radius = 0;
+  double capsule_radius = 0, capsule_half_length = 0;
+};
+
 // All of a mesh's triangles, in the same frame. Only rays meet them.
 struct MeshSurface {
   std::vector<Vector3> vertices;

@@ -30,15 +30,17 @@ inline void collide_lane_by_lane(const GeomPair& e, Mask near, const Mat3& axes1
   Vec3 parting{};
   Real gap = 0;
   const bool keeps = keeps_separation(e);
+  const Vec3 origin1 = e.at1.center - axes1 * vec3(e.geom1.middle);
+  const Vec3 origin2 = e.at2.center - axes2 * vec3(e.geom2.middle);
   for (unsigned left = lane_bits(near); left != 0; left &= left - 1) {
     const int lane = __builtin_ctz(left);
     if (lane >= e.w.lane_count) break;
     Gap apart;
     const int count =
         collide(*e.w.plan->shapes, e.geom1.index,
-                frame_in_lane(e.at1.center, axes1, e.shape1, e.geom1.resized, lane), e.geom2.index,
-                frame_in_lane(e.at2.center, axes2, e.shape2, e.geom2.resized, lane),
-                e.pair.range.wide, points, kRounding, &apart);
+                frame_in_lane(origin1, axes1, e.shape1, e.geom1.resized, lane), e.geom2.index,
+                frame_in_lane(origin2, axes2, e.shape2, e.geom2.resized, lane), e.pair.range.wide,
+                points, kRounding, &apart);
     if (keeps && apart.width > 0) {
       gap.lanes[lane] = apart.width;
       set_lane(parting, lane, apart.normal);

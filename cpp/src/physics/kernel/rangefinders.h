@@ -17,8 +17,8 @@ inline Real sense_range(const Workspace& w, const PlanObject& site) {
     const GeomParameters<Real>& shape = w.parameters.geoms[target.geom];
     const Vec3 center = position_of(w, frame) - start;
     const Vec3 miss = center - way * clamp(dot(center, way), 0, nearest);
-    const Mask near =
-        target.flat ? ~Mask{} : norm(miss) <= shape.half_length + shape.radius + kCullSlack;
+    const Real reach = shape.half_length + shape.radius + target.middle;
+    const Mask near = target.flat ? ~Mask{} : norm(miss) <= reach + kCullSlack;
     if (!any(near)) continue;
     const Mat3 axes = rotation_of(w, frame);
     for (int lane = 0; lane < w.lane_count; ++lane) {

@@ -30,7 +30,7 @@ struct LinkDynamics {
 };
 
 struct GeomState {
-  Vec3 center;
+  Vec3 center;  // of its bounds
   Vec3 axis;
 };
 

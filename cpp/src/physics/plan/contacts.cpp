@@ -3,12 +3,20 @@
 #include <cmath>
 #include <map>
 
+#include "model/spatial.h"
 #include "physics/kernel.h"
 #include "physics/plan/folding.h"
 #include "physics/plan/planner.h"
 
 namespace abreast {
 namespace {
+
+using spatial::operator*;
+
+// Of a ball about the middle of its bounds.
+double radius_of(const Geom& geom) {
+  return geom.type == GeomType::kMesh ? geom.bounds.ball_radius : geom.bounding_radius;
+}
 
 // The number of keys that the kernel's collider for this pair uses.
 int contact_keys(const ShapeSet& shapes, const PlanGeom& geom1, const PlanGeom& geom2) {
@@ -28,8 +36,7 @@ double skin_for(const ModelData& model) {
   std::vector<double> radii;
   for (const ContactPair& pair : model.pairs) {
     if (model.geoms[pair.geom1].type <= GeomType::kHeightField) continue;
-    radii.push_back(model.geoms[pair.geom1].bounding_radius +
-                    model.geoms[pair.geom2].bounding_radius);
+    radii.push_back(radius_of(model.geoms[pair.geom1]) + radius_of(model.geoms[pair.geom2]));
   }
   constexpr std::size_t kFewestPairs = 24;
   if (radii.size() < kFewestPairs) return 0;
@@ -46,7 +53,8 @@ int Planner::plan_geom(int index) {
   planned.type = geom.type;
   planned.index = index;
   planned.body = geom.body;
-  planned.frame = frame_on(geom.body, geom.pose);
+  planned.frame = frame_on(geom.body, {geom.pose * geom.bounds.middle, geom.pose.rotation});
+  assign(planned.middle, geom.bounds.middle);
   std::copy_n(planned.frame.rotation + 3 * long_axis(geom), 3, planned.axis);
   return geom_entries_[index] = static_cast<int>(geoms_.size()) - 1;
 }
@@ -94,8 +102,8 @@ void Planner::plan_pairs() {
     const Geom& source1 = model_.geoms[pair.geom1];
     const double reach1 = geom1.type == GeomType::kHeightField
                               ? model_.height_fields[source1.shape]->size[2]
-                              : source1.bounding_radius;
-    const double reach = reach1 + model_.geoms[pair.geom2].bounding_radius + range + 1e-5;
+                              : radius_of(source1);
+    const double reach = reach1 + radius_of(model_.geoms[pair.geom2]) + range + 1e-5;
     culls_.push_back({entry1, entry2, flat, false, flat ? reach : reach * reach,
                       std::pow(reach + plan_.skin.wide, 2)});
 

@@ -54,7 +54,8 @@ struct EqualityParameters {
   T rest[2];  // of two joints or tendons: their positions at qpos0
 };
 
-// The size, and a capsule that holds the geom. A height field's radius is its greatest height.
+// The size, and a capsule that holds the geom. A height field's radius is its greatest height, and
+// a mesh has its MeshBounds.
 template <class T>
 struct GeomParameters {
   T half_length, radius, size[3];

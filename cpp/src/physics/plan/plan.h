@@ -207,7 +207,8 @@ struct PlanGeom {
   GeomType type = GeomType::kSphere;
   int index = 0;  // in the model
   int body = 0;
-  PlanFrame frame;
+  PlanFrame frame;       // at the middle of its bounds, which for a mesh is not its origin
+  Constant middle[3];    // from its origin, in its own axes
   bool resized = false;  // its size differs between environments
   // Of the capsule that holds the geom, in the link's frame. For a plane, it is the normal.
   Constant axis[3];
@@ -216,6 +217,7 @@ struct PlanGeom {
 struct PlanRayTarget {
   int geom = 0;       // in the model
   bool flat = false;  // a plane or a height field
+  Constant middle;    // how far that of its bounds is from its origin
 };
 
 // What culling reads of a pair, kept apart so that it stays in cache.

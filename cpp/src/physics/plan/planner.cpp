@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/spatial.h"
 #include "physics/plan/folding.h"
 #include "physics/plan/parameters.h"
 #include "physics/ray_scene.h"
@@ -145,7 +146,9 @@ void Planner::plan_sensors() {
   plan_.ray_scene = &ray_scene();
   for (int i = 0; i < std::ssize(model_.geoms); ++i) {
     const Geom& geom = model_.geoms[i];
-    if (geom.visible) ray_targets_.push_back({i, geom.type <= GeomType::kHeightField});
+    if (!geom.visible) continue;
+    const bool flat = geom.type <= GeomType::kHeightField;
+    ray_targets_.push_back({i, flat, spatial::norm(geom.bounds.middle)});
   }
 }
 

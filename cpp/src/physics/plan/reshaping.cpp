@@ -12,6 +12,10 @@ namespace {
 using namespace spatial;
 
 GeomParameters<double> fold_geom(const ModelData& original, const Geom& planned, Vector3 size) {
+  if (planned.type == GeomType::kMesh) {
+    const auto& [x, y, z] = planned.bounds.half;
+    return {planned.bounds.capsule_half_length, planned.bounds.capsule_radius, {x, y, z}};
+  }
   if (size_count(planned.type) == 0) size = planned.size;
   GeomParameters<double> folded{0, 0, {size[0], size[1], size[2]}};
   if (planned.type == GeomType::kHeightField) {
@@ -90,7 +94,8 @@ TieShift<double> fold_tie(const ModelData& model, const ModelData& original, con
 
 int long_axis(const Geom& geom) {
   const bool any_axis = geom.type == GeomType::kEllipsoid || geom.type >= GeomType::kBox;
-  return any_axis ? static_cast<int>(std::ranges::max_element(geom.size) - geom.size.begin()) : 2;
+  const Vector3& size = geom.type == GeomType::kMesh ? geom.bounds.half : geom.size;
+  return any_axis ? static_cast<int>(std::ranges::max_element(size) - size.begin()) : 2;
 }
 
 void fold_shape(const ModelData& model, const ModelData& original, const Plan& plan,
