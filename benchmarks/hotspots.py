@@ -24,10 +24,11 @@ KERNEL = Path(__file__).parents[1] / "cpp/src/physics/kernel"
 # By the files that define them. A function that was inlined counts for its caller.
 STAGES = {
     "Kinematics and forces": "kinematics bodies forces",
-    "Collision": "collision contact_points round_colliders plane_colliders convex_colliders "
-    "separation field_culling",
+    "Collision": "collision broad_phase contact_points round_colliders plane_colliders "
+    "convex_colliders separation field_culling",
     "Constraint rows": "contacts cones rows equalities softness assembly warm_start",
-    "Factorising and solving": "articulated planar coupling joint_space islands solver implicit",
+    "Factorising and solving": "articulated planar coupling joint_space islands elimination solver "
+    "implicit",
 }
 OTHER_PHYSICS, TASK, PYTHON = "Integrating and transfer", "Task", "Python and system"
 

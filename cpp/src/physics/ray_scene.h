@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/data.h"
-#include "physics/narrow/geometry.h"
+#include "physics/box_tree.h"
 #include "physics/rays.h"
 
 namespace abreast {
@@ -25,17 +25,8 @@ class TriangleTree {
  private:
   using Corners = std::array<narrow::Vec3, 3>;
 
-  // The nodes are in depth-first order. A leaf has the triangles from `first` up to `last`.
-  struct Node {
-    narrow::Vec3 low, high;
-    int first, last;
-    int next;  // the first node that is not below this one
-  };
-
-  void add_node(int first, int last);
-
   std::vector<Corners> triangles_;
-  std::vector<Node> nodes_;
+  BoxTree tree_;
 };
 
 class RayScene {

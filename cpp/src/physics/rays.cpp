@@ -138,6 +138,19 @@ double to_height_field(const Grid& grid, const Vec3& start, const Vec3& way) {
 
 Vec3 vec3(const double* values) { return {values[0], values[1], values[2]}; }
 
+std::vector<Box> boxes_of(const MeshSurface& surface) {
+  constexpr Vec3 kSlack{1e-9, 1e-9, 1e-9};
+  std::vector<Box> boxes;
+  for (const auto& triangle : surface.triangles) {
+    Box& box = boxes.emplace_back();
+    for (const int index : triangle) {
+      const Vec3 corner = vec3(surface.vertices[index].data());
+      box.include({corner - kSlack, corner + kSlack});
+    }
+  }
+  return boxes;
+}
+
 }  // namespace
 
 std::array<double, 2> line_through(GeomType type, const Vector3& size, const Vector3& start,
@@ -147,46 +160,19 @@ std::array<double, 2> line_through(GeomType type, const Vector3& size, const Vec
   return {inside.enter, inside.leave};
 }
 
-TriangleTree::TriangleTree(const MeshSurface& surface) {
+TriangleTree::TriangleTree(const MeshSurface& surface) : tree_(boxes_of(surface), 4) {
   const auto vertex = [&](int index) { return vec3(surface.vertices[index].data()); };
-  for (const auto& [a, b, c] : surface.triangles)
+  for (const int index : tree_.order) {
+    const auto& [a, b, c] = surface.triangles[index];
     triangles_.push_back({vertex(a), vertex(b), vertex(c)});
-  add_node(0, static_cast<int>(triangles_.size()));
-}
-
-void TriangleTree::add_node(int first, int last) {
-  constexpr int kLeafSize = 4;
-  Node node{
-      {kInfinity, kInfinity, kInfinity}, {-kInfinity, -kInfinity, -kInfinity}, first, last, 0};
-  for (int i = first; i < last; ++i) {
-    for (const Vec3& corner : triangles_[i]) {
-      for (int axis = 0; axis < 3; ++axis) {
-        node.low[axis] = std::min(node.low[axis], corner[axis] - 1e-9);
-        node.high[axis] = std::max(node.high[axis], corner[axis] + 1e-9);
-      }
-    }
   }
-  const std::size_t index = nodes_.size();
-  nodes_.push_back(node);
-  if (last - first > kLeafSize) {
-    const Vec3 size = node.high - node.low;
-    const int axis = size.x > std::max(size.y, size.z) ? 0 : size.y > size.z ? 1 : 2;
-    const int middle = (first + last) / 2;
-    std::ranges::nth_element(triangles_.begin() + first, triangles_.begin() + middle,
-                             triangles_.begin() + last, {},
-                             [&](const Corners& c) { return (c[0] + c[1] + c[2])[axis]; });
-    nodes_[index].last = first;
-    add_node(first, middle);
-    add_node(middle, last);
-  }
-  nodes_[index].next = static_cast<int>(nodes_.size());
 }
 
 double TriangleTree::cast(const Vec3& start, const Vec3& way) const {
   double nearest = kInfinity;
-  for (int index = 0; index < std::ssize(nodes_);) {
-    const Node& node = nodes_[index];
-    if (overlap(in_box(node.low, node.high, start, way), {0, nearest}).empty()) {
+  for (int index = 0; index < std::ssize(tree_.nodes);) {
+    const BoxTree::Node& node = tree_.nodes[index];
+    if (overlap(in_box(node.box.low, node.box.high, start, way), {0, nearest}).empty()) {
       index = node.next;
       continue;
     }

@@ -124,6 +124,19 @@ def test_a_diverged_environment_keeps_its_last_sound_state_and_its_status_until_
     assert not sim.status.any()
 
 
+def test_an_environment_that_diverged_in_a_long_call_goes_on_in_the_next():
+    whole, stepwise = (simulator(GYMNASIUM / "half_cheetah.xml", 2) for _ in range(2))
+    for sim, calls in [(whole, [600]), (stepwise, [1] * 600)]:
+        sim.qfrc_applied[1] = 1e12
+        for steps in calls:
+            sim.step(steps)
+        assert sim.time[1] == 0
+        sim.qfrc_applied[1] = 0
+        sim.step(5)
+    assert whole.time[1] == pytest.approx(0.05)
+    np.testing.assert_array_equal(whole.qpos, stepwise.qpos)
+
+
 def test_contacts_beyond_the_limit_are_reported(write):
     balls = "".join(f'<geom size="0.1" pos="{i} 0 0"/>' for i in range(300))
     text = f"""<mujoco><worldbody><geom type="plane" size="1 1 1"/>

@@ -34,6 +34,13 @@ struct GeomState {
   Vec3 axis;
 };
 
+// Along the world's axes, and from its origin.
+struct Bounds {
+  Vec3 low, high;
+};
+
+inline constexpr int kPairsPerWord = 64;
+
 // A direction along which two geoms were last found apart, in the axes of each, and how far the
 // two reach along it together. All zero until then.
 struct Separation {
@@ -195,11 +202,19 @@ struct Workspace {
   Real* qfrc_actuator;
   Real* qfrc_smooth;
 
-  // Constraints.
-  int* nearby;  // the pairs that were within the skin when the geoms were at `listed_geoms`
-  int nearby_count;
+  // The broad phase. The lists are of what was within the skin when things were as `listed_...`.
+  bool listed;
+  WideVec3 listed_origin;
   GeomState* listed_geoms;
+  int* nearby;  // pairs
+  int nearby_count;
+  int* nearby_scenery;  // geoms
+  int nearby_scenery_count;
+  unsigned long long* nearby_bits;  // scratch, with one for each pair; zero between uses
+  Bounds* geom_bounds;
   int* candidates;
+
+  // Constraints.
   Separation* separations;  // one for each pair
   ContactPoint* contact_points;
   int contact_point_count;
@@ -327,7 +342,9 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(w.tendon_velocity, plan.tendons.size);
   arena.take(w.tendon_drive, plan.tendons.size);
   arena.take(w.listed_geoms, plan.geoms.size);
-  arena.take(w.nearby, plan.pairs.size + 1);
+  arena.take(w.nearby, plan.pairs.size);
+  arena.take(w.nearby_scenery, plan.geoms.size);
+  arena.take(w.nearby_bits, plan.pairs.size / kPairsPerWord + 1);
   arena.take(w.candidates, plan.pairs.size + 1);
   arena.take(w.joint_rows, plan.limits.size + plan.frictions.size);
   arena.take(w.coupling_rows, plan.coupling_rows);
@@ -355,6 +372,7 @@ inline std::size_t lay_out(Workspace& w, const Plan& plan, char* base) {
   arena.take(islands.columns, 6 * coupled);
   arena.take(islands.rows, coupled);
   arena.take(islands.solution, coupled);
+  arena.take(w.geom_bounds, plan.geoms.size);
   arena.take(w.separations, plan.pairs.size);
   arena.take(w.contact_points, contact_points);
   arena.take(w.contacts, contacts);

@@ -13,7 +13,8 @@ enum class Core { kPoint, kSegment, kEllipsoid, kCylinder, kBox, kHull, kPrism }
 // In the shape's own frame. The pointers are to storage that outlives it.
 struct Shape {
   Core core = Core::kPoint;
-  Vec3 half{};  // half-widths of the core; segments and cylinders lie along z
+  Vec3 half{};    // half-widths of the core; segments and cylinders lie along z
+  Vec3 middle{};  // of the box with those half-widths: only a hull's is not the origin
   double radius = 0;
   double bounding_radius = 0;
   const Topology* topology = nullptr;  // polyhedra only

@@ -23,6 +23,7 @@ struct Prism {
   std::array<Vec3, 3> top = grid.corners(triangle);
   Vec3 normal = normalized(cross(top[1] - top[0], top[2] - top[0]));
   Vec3 deepest{};  // the visitor's lowest point along the normal
+  int deepest_vertex = 0;
 
   double height_of(const Vec3& point) const { return dot(point - top[0], normal); }
   const Vec3& wall_normal(int edge) const { return grid.wall_normals[triangle.half][edge]; }
@@ -174,12 +175,23 @@ struct Solid {
   Convex convex{shape, {}};
 };
 
-// The approach after levelling: between the whole top and the shape's deepest vertex.
+// The approach between the whole top and the shape's deepest vertex.
+Approach approach_from_above(const Prism& prism, const Contact& contact) {
+  return {contact, {0, 1, 2}, {prism.deepest_vertex}};
+}
+
+// Whether the prism holds the ball about the shape's deepest point that reaches up to the top. Then
+// no other way out is shorter than straight up.
+bool is_well_inside(const Prism& prism) {
+  const double depth = std::abs(prism.height_of(prism.deepest));
+  return is_over_top(prism, prism.deepest, -depth) && prism.deepest.z - depth >= prism.grid.base;
+}
+
 std::optional<Approach> levelled(const Prism& prism, const Visitor& visitor, const Approach& hit) {
   const Verdict verdict = judge(prism, hit.contact);
   if (verdict == Verdict::kKeep) return hit;
   if (const std::optional<Contact> contact = level(prism, hit.contact, verdict, visitor)) {
-    return Approach{*contact, {0, 1, 2}, {visitor.convex.support(-prism.normal).vertex}};
+    return approach_from_above(prism, *contact);
   }
   // As in MuJoCo, the prism that holds a buried shape's centre pushes it out by the shortest way.
   const bool holds = verdict == Verdict::kLevel && is_buried(prism, visitor.convex) &&
@@ -187,13 +199,20 @@ std::optional<Approach> levelled(const Prism& prism, const Visitor& visitor, con
   return holds ? std::optional(hit) : std::nullopt;
 }
 
+Shortcut shortcut(const Prism& prism, const Visitor& visitor) {
+  if (is_well_inside(prism)) {
+    const double height = prism.height_of(prism.deepest);
+    return {true,
+            approach_from_above(prism, contact_from_second(prism.deepest, prism.normal, height))};
+  }
+  if (visitor.convex.shape.core != Core::kBox) return {false, std::nullopt};
+  return approach_of_box(prism.top, prism.normal, prism.grid.base, visitor.convex, visitor.margin);
+}
+
 void collide_convex(const Prism& prism, const Topology& topology, const Visitor& visitor,
                     Contacts& contacts) {
   const auto& [other, margin, patches] = visitor;
-  auto [settled, approach] =
-      other.shape.core == Core::kBox
-          ? approach_of_box(prism.top, prism.normal, prism.grid.base, other, margin)
-          : BoxShortcut{false, std::nullopt};
+  auto [settled, approach] = shortcut(prism, visitor);
   if (settled && !approach) return;
   const Solid solid(prism, topology);
   if (!settled) approach = closest_approach(solid.convex, other, margin);
@@ -221,8 +240,9 @@ void collide_prism(const Grid& grid, const GridTriangle& triangle, const Topolog
   const auto& [shape, place] = visitor.convex;
   const bool sphere = shape.core == Core::kPoint;
   Prism prism{grid, triangle};
-  const Vec3 core = sphere ? place.origin : visitor.convex.support(-prism.normal).point;
-  prism.deepest = core - prism.normal * shape.radius;
+  const Support core = sphere ? Support{place.origin, 0} : visitor.convex.support(-prism.normal);
+  prism.deepest = core.point - prism.normal * shape.radius;
+  prism.deepest_vertex = core.vertex;
   if (!(prism.height_of(prism.deepest) < visitor.margin)) return;
   if (sphere && collide_sphere(prism, visitor, contacts)) return;
   collide_convex(prism, topology, visitor, contacts);

@@ -108,8 +108,8 @@ class AxisSearch {
 
 }  // namespace
 
-BoxShortcut approach_of_box(const std::array<Vec3, 3>& top, const Vec3& normal, double base,
-                            const Convex& box, double margin) {
+Shortcut approach_of_box(const std::array<Vec3, 3>& top, const Vec3& normal, double base,
+                         const Convex& box, double margin) {
   AxisSearch search(top, box);
   search.run(box.place.turn_back(normal), margin);
   if (search.gap() >= std::max(margin, 0.0)) return {true, std::nullopt};

@@ -7,14 +7,14 @@
 
 namespace abreast::narrow {
 
-struct BoxShortcut {
+struct Shortcut {
   bool settled;  // if not, the general method must decide
   std::optional<Approach> approach;
 };
 
 // What closest_approach() gives for an upright prism, with this top and base, and a box. It settles
 // all but hits on a wall or near the base, ties, and gaps narrower than the margin.
-BoxShortcut approach_of_box(const std::array<Vec3, 3>& top, const Vec3& normal, double base,
-                            const Convex& box, double margin);
+Shortcut approach_of_box(const std::array<Vec3, 3>& top, const Vec3& normal, double base,
+                         const Convex& box, double margin);
 
 }  // namespace abreast::narrow

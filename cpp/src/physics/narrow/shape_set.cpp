@@ -43,7 +43,6 @@ Shape make_shape(GeomType type, const Vector3& size, const narrow::Topology& box
     default:
       if (!hull) return {};
       return {.core = Core::kHull,
-              .half = {a, b, c},
               .topology = &hull->topology(),
               .normals = hull->normals().data(),
               .vertices = hull->vertices().data(),
@@ -68,6 +67,12 @@ ShapeSet::ShapeSet(const ModelData& model)
     }
     entry.shape = make_shape(geom.type, geom.size, *box_topology_, entry.hull.get());
     entry.shape.bounding_radius = geom.bounding_radius;
+    if (entry.hull) {
+      const Vector3& middle = geom.bounds.middle;
+      const Vector3& half = geom.bounds.half;
+      entry.shape.middle = {middle[0], middle[1], middle[2]};
+      entry.shape.half = {half[0], half[1], half[2]};
+    }
   }
 }
 

@@ -19,7 +19,8 @@ Bounds bounds_of(const Visitor& visitor) {
   if (shape.core != Core::kPoint) {
     for (int k = 0; k < 3; ++k) reach = reach + absolute(place.axes[k]) * shape.half[k];
   }
-  return {place.origin - reach, place.origin + reach};
+  const Vec3 middle = place.to_outer(shape.middle);
+  return {middle - reach, middle + reach};
 }
 
 // Whether a ball may reach a prism. It needs no square root, and passes little more than the
@@ -59,7 +60,7 @@ bool box_may_reach(const std::array<Vec3, 3>& top, const Visitor& visitor, doubl
     double least = kInfinity;
     double most = -kInfinity;
     for (const Vec3& corner : top) {
-      const double upper = dot(corner - place.origin, axis);
+      const double upper = dot(corner - place.origin, axis) - shape.middle[k];
       const double lower = upper - std::max(0.0, corner.z - lowest) * axis.z;
       least = std::min({least, upper, lower});
       most = std::max({most, upper, lower});

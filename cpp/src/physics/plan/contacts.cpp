@@ -31,12 +31,16 @@ int contact_keys(const ShapeSet& shapes, const PlanGeom& geom1, const PlanGeom& 
   return max_contacts(shapes, geom1.index, geom2.index);
 }
 
-// Half the size of a typical geom, or 0 if there are too few pairs for a list to pay.
+// Half the radius of a typical geom that moves, or 0 if there are too few pairs for a list to pay.
 double skin_for(const ModelData& model) {
   std::vector<double> radii;
   for (const ContactPair& pair : model.pairs) {
     if (model.geoms[pair.geom1].type <= GeomType::kHeightField) continue;
-    radii.push_back(radius_of(model.geoms[pair.geom1]) + radius_of(model.geoms[pair.geom2]));
+    const Geom& first = model.geoms[pair.geom1];
+    const Geom& second = model.geoms[pair.geom2];
+    const auto moves = [&](const Geom& geom) { return model.bodies[geom.body].weld != 0; };
+    radii.push_back(radius_of(moves(first) ? first : second) +
+                    radius_of(moves(second) ? second : first));
   }
   constexpr std::size_t kFewestPairs = 24;
   if (radii.size() < kFewestPairs) return 0;

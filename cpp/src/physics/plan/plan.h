@@ -210,8 +210,18 @@ struct PlanGeom {
   PlanFrame frame;       // at the middle of its bounds, which for a mesh is not its origin
   Constant middle[3];    // from its origin, in its own axes
   bool resized = false;  // its size differs between environments
+  bool scenery = false;  // it is solid, and in the same place in every environment for ever
   // Of the capsule that holds the geom, in the link's frame. For a plane, it is the normal.
   Constant axis[3];
+};
+
+// A node of the tree of boxes around the scenery, which is in depth-first order. A box has room for
+// Plan::skin and the pairs' ranges.
+struct PlanScenery {
+  Constant low[3], high[3];
+  int next = 0;      // the first node that is not below this one
+  int geom = -1;     // of a leaf
+  Table<int> pairs;  // that geom's
 };
 
 struct PlanRayTarget {
@@ -337,6 +347,9 @@ struct Plan {
   Table<PlanGeom> geoms;  // only those in some pair
   Table<PlanCull> culls;  // one for each pair
   Table<PlanPair> pairs;
+  Table<PlanScenery> scenery;
+  Table<int> loose_geoms;  // those that are not scenery,
+  Table<int> loose_pairs;  // and the pairs of two such
   Table<PlanGroup> groups;
   Table<PlanSensor> sensors;
   Table<PlanRayTarget> ray_targets;  // only if there is a rangefinder

@@ -44,6 +44,8 @@ Planner::Planner(const ModelData& model)
   plan_limits();
   plan_clusters();
   plan_pairs();
+  mark_scenery();
+  plan_scenery();
   plan_groups();
   plan_frictions();
   plan_sensors();
@@ -96,9 +98,14 @@ bool Planner::vary_shape(std::span<const int> varying) {
   }
 
   constexpr int kGeomSize = sizeof(GeomParameters<double>) / sizeof(double);
-  for (PlanGeom& geom : geoms_)
-    geom.resized = varies(layout.geoms + geom.index * kGeomSize, kGeomSize);
   bool changed = false;
+  for (PlanGeom& geom : geoms_) {
+    geom.resized = varies(layout.geoms + geom.index * kGeomSize, kGeomSize);
+    if (!geom.scenery || !(geom.resized || varies(layout.body_shifts + 3 * geom.body, 3))) continue;
+    geom.scenery = false;
+    changed = true;
+  }
+  if (changed) plan_scenery();
   for (PlanCull& cull : culls_) {
     if (cull.always || !(geoms_[cull.geom1].resized || geoms_[cull.geom2].resized)) continue;
     cull.always = changed = true;

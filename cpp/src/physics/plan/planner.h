@@ -24,7 +24,7 @@ class Planner {
   // Lets every joint have dry friction, whatever the file said.
   void use_all_frictions();
   // Lets the shape differ between environments, in those of the kernel's parameters that `varying`
-  // lists in order. Returns whether some pair of geoms can no longer be culled.
+  // lists in order. Returns whether that changes how some pair of geoms is culled.
   bool vary_shape(std::span<const int> varying);
   // Made on first use.
   const RayScene& ray_scene();
@@ -64,6 +64,10 @@ class Planner {
   void plan_pairs();
   void plan_groups();
 
+  // In scenery.cpp.
+  void mark_scenery();
+  void plan_scenery();
+
   // In planner.cpp.
   PlanObject object(ObjectType type, int index) const;
   void plan_sensors();
@@ -97,6 +101,9 @@ class Planner {
   std::vector<PlanGeom> geoms_;
   std::vector<PlanCull> culls_;
   std::vector<PlanPair> pairs_;
+  std::vector<PlanScenery> scenery_;
+  std::vector<std::vector<int>> scenery_pairs_;  // for each of geoms_
+  std::vector<int> loose_geoms_, loose_pairs_;
   std::vector<PlanGroup> groups_;
   std::vector<PlanSensor> sensors_;
   std::vector<PlanRayTarget> ray_targets_;
