@@ -93,6 +93,7 @@ def test_scenery_that_is_moved_or_grown_after_stepping_is_met_where_it_is(write,
     else:
         balls = np.flatnonzero(model.geom_type[:-3] == mujoco.mjtGeom.mjGEOM_SPHERE)
         model.geom_size[balls, 0] = model.geom_rbound[balls] = 0.3
+        model.geom_aabb[balls, 3:] = 0.3
         model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
     sim.set_param(name, getattr(model, name))
     assert sim.ncon.tolist() == contacts_in_mujoco(model, sim.qpos)
