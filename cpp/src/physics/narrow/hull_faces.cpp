@@ -11,6 +11,7 @@ namespace abreast::narrow {
 namespace {
 
 constexpr double kAngleStep = 0.01;       // (rad)
+constexpr int kHalfTurn = 314;  // in those steps; east or west, it is the same longitude
 constexpr double kPoleCosine = 1 - 1e-7;  // nearer to a pole, longitude does not count
 
 using VertexPair = std::pair<int, int>;
@@ -72,7 +73,8 @@ Lists flat_groups(const std::vector<Vec3>& normals) {
     const auto [x, y, z] = normalized(normals[index]);
     const double from_pole = std::acos(std::clamp(z, -1.0, 1.0));
     const double longitude = std::abs(z) > kPoleCosine ? 0 : std::atan2(y, x);
-    const Bearing bearing{std::lround(longitude / kAngleStep), std::lround(from_pole / kAngleStep)};
+    Bearing bearing{std::lround(longitude / kAngleStep), std::lround(from_pole / kAngleStep)};
+    if (bearing.first == -kHalfTurn) bearing.first = kHalfTurn;
     std::vector<int>& group = at_bearing[bearing];
     if (group.empty()) bearings.push_back(bearing);
     group.push_back(index);
