@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import abreast
+from abreast._simulation.accuracy import relative_error
+from tails import has_stray_contact
 
 GEOMS = {
     "plane": 'type="plane" size="1 1 1"',
@@ -42,7 +44,7 @@ def scene(first, second, margin):
     ]
     return f"""
     <mujoco>
-      <option iterations="100" tolerance="0"/>
+      <option iterations="100" tolerance="0" ccd_tolerance="1e-10" ccd_iterations="200"/>
       <asset>
         <hfield name="rough" nrow="21" ncol="21" size="0.8 0.8 0.02 0.5"
                 elevation="{" ".join(map(str, heights))}"/>
@@ -96,21 +98,24 @@ def pose_in_contact(model, data, rng, on_ground, square):
 
 
 def one_step_errors(folder, first, second, margin):
+    """Leaves out the ties and the stray contacts, as tails.py does."""
     model, data, sim = both_engines(folder, scene(first, second, margin), STATES)
     rng = np.random.default_rng(1)
-    expected = np.empty((STATES, model.nv))
-    in_contact = np.empty(STATES, bool)
+    expected, nudged = np.empty((2, STATES, model.nv))
+    in_contact, stray = np.empty((2, STATES), bool)
     for state in range(STATES):
         qpos = pose_in_contact(model, data, rng, first in GROUNDS, square=state % 2)
-        mujoco.mj_resetData(model, data)
-        sim.qpos[state] = data.qpos[:] = qpos
-        sim.qvel[state] = data.qvel[:] = rng.normal(size=6) * 0.1
-        mujoco.mj_step(model, data)
-        expected[state], in_contact[state] = data.qvel, data.ncon > 0
+        sim.qpos[state], sim.qvel[state] = qpos, rng.normal(size=6) * 0.1
+        for results, nudge in [(nudged, 1e-13), (expected, 0)]:
+            mujoco.mj_resetData(model, data)
+            data.qpos, data.qvel = qpos + rng.normal(size=7) * nudge, sim.qvel[state]
+            mujoco.mj_step(model, data)
+            results[state] = data.qvel
+        in_contact[state], stray[state] = data.ncon > 0, has_stray_contact(model, data)
     sim.step()
-    assert in_contact.mean() > 0.9
-    errors = np.abs(sim.qvel - expected).max(axis=1) / np.maximum(1, np.abs(expected).max(axis=1))
-    return errors[in_contact]
+    judged = in_contact & ~stray & (relative_error(nudged, expected) <= 1e-4)
+    assert judged.mean() > 0.9
+    return relative_error(sim.qvel, expected)[judged]
 
 
 @pytest.mark.parametrize("margin", [0.0, 0.002])
@@ -119,8 +124,11 @@ def test_one_step_from_contact_matches_mujoco(tmp_path, first, second, margin):
     errors = one_step_errors(tmp_path, first, second, margin)
     if (first, second) in CLOSED_FORM:
         assert np.percentile(errors, 99) < 1e-9
+    elif first == "cylinder" or (first == "hfield" and margin > 0):
+        # MuJoCo's rounding chooses among a cap's corners, and it adds contacts within a margin.
+        assert np.median(errors) < 1e-6
     else:
-        assert np.median(errors) < 1e-3
+        assert np.percentile(errors, 99) < 1e-3
 
 
 @pytest.mark.parametrize(

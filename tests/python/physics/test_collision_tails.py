@@ -7,6 +7,7 @@ import pytest
 import abreast
 from abreast._simulation.accuracy import converge, relative_error, roll_out
 from mirror import assert_identical
+from resting_scenes import ROBOT_SCENES
 from robot_files import PLAYGROUND, ROBOTS
 from tails import measure_tails
 
@@ -49,6 +50,22 @@ def test_a_mesh_tilted_just_past_flush_rests_on_mujocos_edge(write, sides):
     assert one_step_errors(scene(write, bodies, mesh), poses).max() < 1e-5
 
 
+def test_a_face_that_points_along_the_negative_x_axis_is_one_face(write):
+    """Its corners are off their plane by a rounding, so its triangles lean both ways."""
+    rng = np.random.default_rng(0)
+    angles = (np.arange(12) + rng.uniform(0, 0.5, 12)) * np.pi / 6
+    corners = [
+        (x + rng.normal() * 1e-8, 0.05 * np.cos(a), 0.03 * np.sin(a))
+        for a in angles
+        for x in (-0.01, 0.01)
+    ]
+    mesh = f'<asset><mesh name="m" vertex="{" ".join(map(str, np.ravel(corners)))}"/></asset>'
+    bodies = '<geom type="box" size="1 1 .1"/><body><freejoint/><geom type="mesh" mesh="m"/></body>'
+    turns = np.array([1, 0, -1, 0]) + rng.normal(size=(50, 4)) * 0.005
+    poses = np.c_[np.tile([0, 0, 0.109], (50, 1)), turns]
+    assert one_step_errors(scene(write, bodies, mesh), poses).max() < 1e-5
+
+
 @pytest.mark.parametrize("other", ['"box" size=".1 .07 .05"', '"cylinder" size=".06 .08"'])
 def test_a_cylinder_deep_in_another_geom_leaves_by_mujocos_way(write, other):
     bodies = f'<geom type={other}/><body><freejoint/><geom type="cylinder" size=".03 .07"/></body>'
@@ -70,9 +87,13 @@ def test_a_cylinder_deep_in_another_geom_leaves_by_mujocos_way(write, other):
         assert found[1:] == pytest.approx(data.sensordata[1:], abs=1e-3)
 
 
-@pytest.mark.parametrize("path", [LEAP, ROUGH_GO1], ids=["hand", "rough"])
-def test_robots_match_mujoco_in_the_tails(path):
-    errors = measure_tails(path, 600).errors
+@pytest.mark.parametrize(
+    ("path", "count"),
+    [(LEAP, 600), (ROUGH_GO1, 600), (ROBOT_SCENES["Menagerie G1"], 2000)],
+    ids=["hand", "rough", "hulls"],
+)
+def test_robots_match_mujoco_in_the_tails(path, count):
+    errors = measure_tails(path, count).errors
     assert len(errors) > 150 and np.percentile(errors, 99) < 1e-3
 
 

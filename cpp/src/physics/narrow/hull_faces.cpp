@@ -11,13 +11,14 @@ namespace abreast::narrow {
 namespace {
 
 constexpr double kAngleStep = 0.01;       // (rad)
-constexpr int kHalfTurn = 314;  // in those steps; east or west, it is the same longitude
+constexpr int kHalfTurn = 314;            // in those steps; east or west, it is the same longitude
 constexpr double kPoleCosine = 1 - 1e-7;  // nearer to a pole, longitude does not count
 
 using VertexPair = std::pair<int, int>;
 using Lists = std::vector<std::vector<int>>;
 
-// The closed paths of those `edges` that are not also there in reverse.
+// The closed paths of those `edges` that are not also there in reverse. A path that touches itself
+// is parted there.
 Lists outlines(const std::vector<VertexPair>& edges) {
   const std::set<VertexPair> all(edges.begin(), edges.end());
   std::multimap<int, int> unused;
@@ -27,13 +28,23 @@ Lists outlines(const std::vector<VertexPair>& edges) {
   Lists paths;
   for (const auto& [start, second] : edges) {
     if (all.contains({second, start})) continue;
+    const std::size_t whole = paths.size();
+    paths.emplace_back();
     std::vector<int> path;
+    std::set<int> passed;
     for (int vertex = start; unused.contains(vertex) && (path.empty() || vertex != start);) {
+      if (!passed.insert(vertex).second) {
+        const auto loop = std::find(path.rbegin(), path.rend(), vertex).base() - 1;
+        for (auto corner = loop + 1; corner != path.end(); ++corner) passed.erase(*corner);
+        paths.emplace_back(loop, path.end());
+        path.erase(loop, path.end());
+      }
       path.push_back(vertex);
       vertex = unused.extract(unused.lower_bound(vertex)).mapped();
     }
-    if (path.size() >= 3) paths.push_back(std::move(path));
+    paths[whole] = std::move(path);
   }
+  std::erase_if(paths, [](const std::vector<int>& path) { return path.size() < 3; });
   return paths;
 }
 
