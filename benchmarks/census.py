@@ -27,6 +27,7 @@ import abreast
 import workloads
 from abreast._simulation.accuracy import quiet_mujoco
 from abreast._simulation.speed import speed_ratio
+from gaits import file_of
 from robots import asset, scenes
 from tables import print_table
 from workloads import Workload
@@ -127,16 +128,19 @@ class Census:
             yield name, self.compare("task", f"{name}-v5", {}, 50)
 
     def ground(self) -> Rows:
-        go1 = scenes()["Playground Go1, flat"]
+        go1 = {"robot": {"file": scenes()["Playground Go1, flat"]}}
+        go2 = {"robot": {"file": file_of("go2")}}
         rough = {"terrain": {"roughness": 0.05}}
-        for name, task, config in [
-            ("Quadruped, flat", "Quadruped", {}),
-            ("Quadruped, rough", "Quadruped", rough),
-            ("Playground Go1, flat", "Locomotion", {"robot": {"file": go1}}),
-            ("Playground Go1, rough", "Locomotion", {"robot": {"file": go1}} | rough),
-            ("Playground Go1, stairs", "Locomotion", {"robot": {"file": STAIRS}}),
+        for name, task, flat, uneven in [
+            ("Quadruped, rough", "Quadruped-v0", {}, rough),
+            ("Playground Go1, rough", "Locomotion-v0", go1, go1 | rough),
+            ("Playground Go1, stairs", "Locomotion-v0", go1, {"robot": {"file": STAIRS}}),
+            ("Go2 with mesh feet, rough", "Locomotion-v0", go2, go2 | rough),
         ]:
-            yield name, self.compare("task", f"{task}-v0", {"config": config}, 20)
+            peer = workloads.task(task, {"config": flat}, 20)
+            row = self.compare("task", task, {"config": uneven}, 20, flat=peer)
+            row["Cost over flat"] = 1 / row.pop("Over flat")
+            yield name, row
 
     def boxes(self) -> Rows:
         for count in (10, 100):
