@@ -11,7 +11,7 @@ namespace abreast {
 // Kernels walk down the rows a few columns at a time, so rows come in tiles that fit the L2 cache.
 // Tiles small enough for L1 are slower: too few rows then share the cost of starting a column.
 constexpr std::size_t rows_per_tile(std::size_t row_bytes) {
-  constexpr std::size_t kTileBytes = 96U << 10U, kMostRows = 96;
+  constexpr std::size_t kTileBytes = 128U << 10U, kMostRows = 256;
   return std::clamp<std::size_t>(kTileBytes / std::max<std::size_t>(1, row_bytes), 1, kMostRows);
 }
 

@@ -44,53 +44,93 @@ struct Arithmetic<float, float, mode> {
 // Leaves start anywhere, so nearly every 64-byte access would straddle two cache lines.
 constexpr int kStripBytes = kVectorBytes < 32 ? kVectorBytes : 32;
 
-// Runs `Lanes` columns down all the rows, with their parameters held in registers.
+// `Lanes` neighbouring columns, with their parameters held in registers.
 template <class Source, class Target, Mode mode, int Lanes>
-ABREAST_INLINE void transform_strip(const Pass& pass, size_t column) {
+struct Strip {
   using Real = typename Arithmetic<Source, Target, mode>::Type;
   using Values = Vector<Real, Lanes>;
-  const Stages& stages = pass.stages;
-  Values low{}, high{}, centre{}, radius{}, limit{};
-  if constexpr (mode != Mode::cast) {
-    constexpr bool kFloat = sizeof(Real) == sizeof(float);
-    low = kFloat ? load<Values>(stages.low_float + column) : load<Values>(stages.low + column);
-    high = kFloat ? load<Values>(stages.high_float + column) : load<Values>(stages.high + column);
-  }
-  if constexpr (mode == Mode::normalize || mode == Mode::denormalize) {
-    centre = load<Values>(stages.centre + column);
-    radius = load<Values>(stages.radius + column);
-    limit += stages.limit;
+
+  ABREAST_INLINE void place(const Stages& stages, size_t first_column) {
+    column = first_column;
+    if constexpr (mode != Mode::cast) {
+      constexpr bool kFloat = sizeof(Real) == sizeof(float);
+      low = kFloat ? load<Values>(stages.low_float + column) : load<Values>(stages.low + column);
+      high = kFloat ? load<Values>(stages.high_float + column) : load<Values>(stages.high + column);
+    }
+    if constexpr (mode == Mode::normalize || mode == Mode::denormalize) {
+      centre = load<Values>(stages.centre + column);
+      radius = load<Values>(stages.radius + column);
+      limit += stages.limit;
+    }
   }
 
-  const std::byte* source = pass.source + column * sizeof(Source);
-  std::byte* target = pass.target + column * sizeof(Target);
-  const std::ptrdiff_t source_stride = pass.source_stride, target_stride = pass.target_stride;
-#pragma GCC unroll 4
-  for (size_t row = pass.rows; row > 0; --row, source += source_stride, target += target_stride) {
-    Values values = __builtin_convertvector(load<Vector<Source, Lanes>>(source), Values);
+  ABREAST_INLINE void read(const std::byte* row) {
+    const auto stored = load<Vector<Source, Lanes>>(row + column * sizeof(Source));
+    values = __builtin_convertvector(stored, Values);
     if constexpr (mode == Mode::denormalize) values = values * radius + centre;
     if constexpr (mode != Mode::cast) values = clip(values, low, high);
     if constexpr (mode == Mode::normalize) values = clip((values - centre) / radius, -limit, limit);
-    store(target, __builtin_convertvector(values, Vector<Target, Lanes>));
+  }
+
+  ABREAST_INLINE void write(std::byte* row) const {
+    store(row + column * sizeof(Target), __builtin_convertvector(values, Vector<Target, Lanes>));
+  }
+
+  size_t column = 0;
+  Values low{}, high{}, centre{}, radius{}, limit{}, values{};
+};
+
+// Runs a band of `Count` strips down all the rows. The last strip ends at column `end`, and so may
+// overlap the one before it. That is right even in place, since all read before any writes.
+template <class Source, class Target, Mode mode, int Lanes, int Count>
+ABREAST_INLINE void transform_band(const Pass& pass, size_t column, size_t end) {
+  Strip<Source, Target, mode, Lanes> strips[Count];
+#pragma GCC unroll 4
+  for (size_t i = 0; i < Count; ++i) {
+    strips[i].place(pass.stages, i + 1 < Count ? column + i * Lanes : end - Lanes);
+  }
+  const std::byte* source = pass.source;
+  std::byte* target = pass.target;
+  const std::ptrdiff_t source_stride = pass.source_stride, target_stride = pass.target_stride;
+#pragma GCC unroll 2
+  for (size_t row = pass.rows; row > 0; --row, source += source_stride, target += target_stride) {
+#pragma GCC unroll 4
+    for (auto& strip : strips) strip.read(source);
+#pragma GCC unroll 4
+    for (const auto& strip : strips) strip.write(target);
   }
 }
 
-template <class Source, class Target, Mode mode,
-          int Lanes = kStripBytes / sizeof(typename Arithmetic<Source, Target, mode>::Type)>
-ABREAST_INLINE void transform_columns(const Pass& pass, size_t column = 0) {
-  for (; column + Lanes <= pass.columns; column += Lanes) {
-    transform_strip<Source, Target, mode, Lanes>(pass, column);
+// The band with the fewest strips that reaches from `column` to the row's end.
+template <class Source, class Target, Mode mode, int Lanes, int Count>
+ABREAST_INLINE void transform_last_band(const Pass& pass, size_t column) {
+  if (pass.columns - column > size_t{Count - 1} * Lanes) {
+    transform_band<Source, Target, mode, Lanes, Count>(pass, column, pass.columns);
+  } else if constexpr (Count > 1) {
+    transform_last_band<Source, Target, mode, Lanes, Count - 1>(pass, column);
   }
-  if constexpr (Lanes > 1) {
-    if (column == pass.columns) return;
-    // One strip that overlaps the last is quicker than several narrow ones, but in place it would
-    // transform some elements twice.
-    if (pass.columns > Lanes && pass.source != pass.target) {
-      transform_strip<Source, Target, mode, Lanes>(pass, pass.columns - Lanes);
-    } else {
-      transform_columns<Source, Target, mode, Lanes / 2>(pass, column);
-    }
+}
+
+// For rows of less than two strips of this width.
+template <class Source, class Target, Mode mode, int Lanes>
+ABREAST_INLINE void transform_short_rows(const Pass& pass) {
+  if (pass.columns >= Lanes) {
+    transform_last_band<Source, Target, mode, Lanes, 2>(pass, 0);
+  } else if constexpr (Lanes > 1) {
+    transform_short_rows<Source, Target, mode, Lanes / 2>(pass);
   }
+}
+
+template <class Source, class Target, Mode mode>
+ABREAST_INLINE void transform_columns(const Pass& pass) {
+  constexpr size_t kLanes = kStripBytes / sizeof(typename Arithmetic<Source, Target, mode>::Type);
+  if (pass.columns < kLanes) return transform_short_rows<Source, Target, mode, kLanes / 2>(pass);
+  // These leave the last band more than a strip, so that it does not reach back into them.
+  size_t column = 0;
+  for (; pass.columns - column > 4 * kLanes; column += 3 * kLanes) {
+    transform_band<Source, Target, mode, kLanes, 3>(pass, column, column + 3 * kLanes);
+  }
+  transform_last_band<Source, Target, mode, kLanes, 4>(pass, column);
 }
 
 template <class Source, class Target>
