@@ -62,4 +62,30 @@ inline void add_contact_point(const GeomPair& e, int which, Mask seen, Real dist
   contact_point.tangent = tangent;
 }
 
+// One contact of a pair, before it is recorded.
+struct Touch {
+  Real distance;
+  Vec3 position, normal;
+};
+
+ABREAST_INLINE Touch select(Mask mask, const Touch& yes, const Touch& no) {
+  return {select(mask, yes.distance, no.distance), select(mask, yes.position, no.position),
+          select(mask, yes.normal, no.normal)};
+}
+
+// The contacts of a pair whose lanes have different numbers of them.
+struct PairContacts {
+  Touch touches[kMaxPairContacts];
+  Real counts = 0;
+  int most = 0;
+};
+
+inline void add_contact_points(const GeomPair& e, const PairContacts& contacts) {
+  for (int i = 0; i < contacts.most && any(contacts.counts > i); ++i) {
+    const Mask seen = contacts.counts > i;
+    const auto [distance, position, normal] = select(seen, contacts.touches[i], {0, {}, {0, 0, 1}});
+    add_contact_point(e, i, seen, distance, position, normal, default_tangent(normal));
+  }
+}
+
 }  // namespace ABREAST_LANES

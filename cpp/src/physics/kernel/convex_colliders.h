@@ -2,7 +2,7 @@
 // are left go one by one through narrow/collide.h.
 #pragma once
 
-#include "physics/kernel/field_culling.h"
+#include "physics/kernel/sphere_on_field.h"
 
 namespace ABREAST_LANES {
 
@@ -17,16 +17,9 @@ inline GeomFrame frame_in_lane(const Vec3& center, const Mat3& axes,
           {at(shape.size[0]), at(shape.size[1]), at(shape.size[2])}};
 }
 
-inline void collide_lane_by_lane(const GeomPair& e, Mask near, const Mat3& axes1,
-                                 const Mat3& axes2) {
-  struct Found {
-    Real distance;
-    Vec3 position, normal;
-  };
-  Found found[kMaxPairContacts];
+inline void collide_lane_by_lane(const GeomPair& e, Mask near, const Mat3& axes1, const Mat3& axes2,
+                                 PairContacts& contacts) {
   FoundContact points[kMaxPairContacts];
-  int most = 0;
-  Real counts = 0;
   Vec3 parting{};
   Real gap = 0;
   const bool keeps = keeps_separation(e);
@@ -45,19 +38,16 @@ inline void collide_lane_by_lane(const GeomPair& e, Mask near, const Mat3& axes1
       gap.lanes[lane] = apart.width;
       set_lane(parting, lane, apart.normal);
     }
-    counts.lanes[lane] = count;
-    for (; most < count; ++most) found[most] = {0, {}, {0, 0, 1}};
+    contacts.counts.lanes[lane] = count;
+    for (; contacts.most < count; ++contacts.most) contacts.touches[contacts.most] = {};
     for (int i = 0; i < count; ++i) {
-      found[i].distance.lanes[lane] = points[i].distance;
-      set_lane(found[i].position, lane, points[i].position);
-      set_lane(found[i].normal, lane, points[i].normal);
+      Touch& touch = contacts.touches[i];
+      touch.distance.lanes[lane] = points[i].distance;
+      set_lane(touch.position, lane, points[i].position);
+      set_lane(touch.normal, lane, points[i].normal);
     }
   }
   if (any(gap > 0)) keep_separation(e, gap > 0, axes1, axes2, parting, gap);
-  for (int i = 0; i < most; ++i) {
-    add_contact_point(e, i, counts > i, found[i].distance, found[i].position, found[i].normal,
-                      default_tangent(found[i].normal));
-  }
 }
 
 inline void collide_convex(const GeomPair& e) {
@@ -68,7 +58,10 @@ inline void collide_convex(const GeomPair& e) {
   const Mat3 axes2 = rotation_of(e.w, e.geom2.frame);
   if (keeps_separation(e)) near &= ~still_separated(e, axes1, axes2);
   if (any(near)) near = unseparated(e, near, axes1, axes2, nearest.on2 - nearest.on1);
-  if (any(near)) collide_lane_by_lane(e, near, axes1, axes2);
+  if (!any(near)) return;
+  PairContacts contacts;
+  collide_lane_by_lane(e, near, axes1, axes2, contacts);
+  add_contact_points(e, contacts);
 }
 
 // geom1 is a plane or a height field. Its `radius` is its greatest height.
@@ -79,9 +72,14 @@ inline void collide_with_ground(const GeomPair& e) {
   Mask near = lowest <= e.shape1.radius + e.pair.range + kCullSlack;
   if (!any(near)) return;
   const Mat3 axes1 = rotation_of(e.w, e.geom1.frame);
-  if (e.geom1.type == GeomType::kHeightField) near = reaches_field(e, near, axes1, axes2);
+  PairContacts contacts;
+  if (e.geom1.type == GeomType::kHeightField) {
+    near = e.geom2.type == GeomType::kSphere ? collide_field_sphere(e, near, axes1, contacts)
+                                             : reaches_field(e, near, axes1, axes2);
+  }
   if (keeps_separation(e)) near &= ~still_separated(e, axes1, axes2);
-  if (any(near)) collide_lane_by_lane(e, near, axes1, axes2);
+  if (any(near)) collide_lane_by_lane(e, near, axes1, axes2, contacts);
+  add_contact_points(e, contacts);
 }
 
 }  // namespace ABREAST_LANES

@@ -1,5 +1,5 @@
-// Shows on lanes that a geom is above a height field. Each lane looks at the cells under its own
-// geom, and only those that come near a triangle go on to narrow/collide.h.
+// Finds on lanes the triangles of a height field that a geom may reach. Each lane looks at the
+// cells under its own geom, in the order of narrow/terrain.cpp.
 #pragma once
 
 #include "physics/kernel/separation.h"
@@ -22,17 +22,32 @@ ABREAST_INLINE CellSpan cells_under(Real center, Real reach, int vertices) {
   return {cell(center - reach), cell(center + reach)};
 }
 
+// From 0 to 1.
 inline Real heights_at(const FieldView& field, Real column, Real row) {
   const Int index = whole_part(row) * field.columns + whole_part(column);
   Real heights;
 #pragma GCC unroll 16
   for (int lane = 0; lane < kLanes; ++lane) heights.lanes[lane] = field.heights[index[lane]];
-  return heights * field.size[2];
+  return heights;
 }
 
-// Drops from `near` the lanes where geom2 is above every triangle under it: above its highest
-// corner, or above its plane.
-inline Mask reaches_field(const GeomPair& e, Mask near, const Mat3& axes1, const Mat3& axes2) {
+// One half of a cell, as narrow/grid.h cuts it. Points are along the field's axes, and are measured
+// from the cell's least corner, so that small differences of height survive rounding.
+struct FieldTriangle {
+  const FieldView& field;
+  Real column, row;
+  Real base;  // the least corner's height, from 0 to 1
+  int half;
+  Vec3 top[3];  // anticlockwise seen from above; edge k runs from corner k to the next
+  Vec3 normal;
+  Vec3 center;  // the geom's
+};
+
+// Calls visit(triangle, lanes) for the triangles under geom2, unless it is above their highest
+// corner or their plane, or across the cell's diagonal. That returns the lanes that need no more.
+template <class Visit>
+ABREAST_INLINE void for_each_near_triangle(const GeomPair& e, Mask near, const Mat3& axes1,
+                                           const Mat3& axes2, Visit visit) {
   const FieldView field = field_of(*e.w.plan->shapes, e.geom1.index);
   const Vec3 center = into(axes1, e.at2.center - e.at1.center);
   // The field's axes in the geom's.
@@ -41,40 +56,57 @@ inline Mask reaches_field(const GeomPair& e, Mask near, const Mat3& axes1, const
       max(e.pair.range, 0) + (kCullSlack + 8 * kRounding * (field.size[0] + field.size[1]));
   const auto reach = [&](const Vec3& way) { return extent(e.geom2.type, e.shape2, way) + padding; };
 
-  const Real per_x = (field.columns - 1) / (2 * field.size[0]);
-  const Real per_y = (field.rows - 1) / (2 * field.size[1]);
-  const Real x = (center.x + field.size[0]) * per_x;
-  const Real y = (center.y + field.size[1]) * per_y;
-  const CellSpan columns = cells_under(x, reach(turn.x) * per_x, field.columns);
-  const CellSpan rows = cells_under(y, reach(turn.y) * per_y, field.rows);
-  const Real lowest = center.z - reach(turn.z);
+  const double step_x = field.step[0], step_y = field.step[1];
+  const Real per_x = 1 / step_x, per_y = 1 / step_y;
+  const CellSpan columns =
+      cells_under((center.x + field.size[0]) * per_x, reach(turn.x) * per_x, field.columns);
+  const CellSpan rows =
+      cells_under((center.y + field.size[1]) * per_y, reach(turn.y) * per_y, field.rows);
+  const Real reach_down = reach(turn.z);
+  const Vec3 over_diagonal{field.diagonal[0], field.diagonal[1], 0};
+  const Real reach_over = reach(turn * over_diagonal);
 
-  Mask reaches{};
-  for (Real row = rows.first; any(near & ~reaches & (row <= rows.last)); row += 1) {
-    const Real south = min(row, rows.last);
-    Real south_west = heights_at(field, columns.first, south);
-    Real north_west = heights_at(field, columns.first, south + 1);
-    for (Real column = columns.first;; column += 1) {
-      const Mask open = near & ~reaches & (row <= rows.last) & (column <= columns.last);
-      if (!any(open)) break;
-      const Real east = min(column, columns.last) + 1;
-      const Real south_east = heights_at(field, east, south);
-      const Real north_east = heights_at(field, east, south + 1);
-      // Both triangles have the cell's diagonal. Their planes rise by these amounts in one cell.
-      const auto try_triangle = [&](Real third, Real rise_x, Real rise_y) {
-        const Mask low = open & (lowest <= max(third, max(south_west, north_east)));
-        if (!any(low)) return;
-        const Vec3 up{-(rise_x * per_x), -(rise_y * per_y), 1};
-        const Real scale = 1 / norm(up);
-        const Real above = center.z - south_west - rise_x * (x - column) - rise_y * (y - row);
-        reaches |= low & (above * scale <= reach((turn * up) * scale));
-      };
-      try_triangle(north_west, north_east - north_west, north_west - south_west);
-      try_triangle(south_east, south_east - south_west, north_east - south_east);
+  for (Real next_row = rows.first; any(near & (next_row <= rows.last)); next_row += 1) {
+    const Real row = min(next_row, rows.last);
+    Real south_west = heights_at(field, columns.first, row);
+    Real north_west = heights_at(field, columns.first, row + 1);
+    for (Real next_column = columns.first;; next_column += 1) {
+      const Mask in_span = (next_row <= rows.last) & (next_column <= columns.last);
+      if (!any(near & in_span)) break;
+      const Real column = min(next_column, columns.last);
+      const Real south_east = heights_at(field, column + 1, row);
+      const Real north_east = heights_at(field, column + 1, row + 1);
+      const Vec3 local{center.x - (column - 0.5 * (field.columns - 1)) * step_x,
+                       center.y - (row - 0.5 * (field.rows - 1)) * step_y,
+                       center.z - south_west * field.size[2]};
+      const Vec3 opposite{step_x, step_y, (north_east - south_west) * field.size[2]};
+      const Real over = dot(local, over_diagonal);
+      for (int half = 0; half < 2; ++half) {
+        const Real third = ((half == 0 ? north_west : south_east) - south_west) * field.size[2];
+        Mask lanes = near & in_span & (local.z - reach_down <= max(max(third, opposite.z), 0)) &
+                     ((half == 0 ? over : -over) <= reach_over);
+        if (!any(lanes)) continue;
+        const Vec3 second = half == 0 ? opposite : Vec3{step_x, 0, third};
+        const Vec3 last = half == 0 ? Vec3{0, step_y, third} : opposite;
+        const Vec3 up = cross(second, last);
+        const Vec3 normal = up * (1 / norm(up));
+        lanes &= dot(local, normal) <= reach(turn * normal);
+        if (!any(lanes)) continue;
+        near &= ~visit({field, column, row, south_west, half, {{}, second, last}, normal, local},
+                       lanes);
+      }
       south_west = south_east;
       north_west = north_east;
     }
   }
+}
+
+// Those of `near` in which geom2 may reach some triangle.
+inline Mask reaches_field(const GeomPair& e, Mask near, const Mat3& axes1, const Mat3& axes2) {
+  Mask reaches{};
+  for_each_near_triangle(e, near, axes1, axes2, [&](const FieldTriangle&, Mask lanes) {
+    return reaches = reaches | lanes;
+  });
   return reaches;
 }
 

@@ -55,7 +55,13 @@ int write_contacts(const Contacts& found, const Placement& frame, FoundContact* 
 
 FieldView field_of(const ShapeSet& shapes, int geom) noexcept {
   const Grid& grid = shapes[geom].terrain->grid();
-  return {grid.heights, grid.columns, grid.rows, {grid.size.x, grid.size.y, grid.size.z}};
+  const Vec3& diagonal = grid.wall_normals[0][0];
+  return {grid.heights,
+          grid.columns,
+          grid.rows,
+          {grid.size.x, grid.size.y, grid.size.z},
+          {grid.step.x, grid.step.y},
+          {diagonal.x, diagonal.y}};
 }
 
 int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept {

@@ -30,6 +30,8 @@ struct FieldView {
   const float* heights;
   int columns, rows;
   double size[3];
+  double step[2];      // between vertices
+  double diagonal[2];  // the unit vector across a cell's diagonal, towards greater x
 };
 
 // The most that collide() ever writes.

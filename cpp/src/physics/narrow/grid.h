@@ -6,6 +6,7 @@
 
 #include "model/shapes.h"
 #include "physics/narrow/geometry.h"
+#include "physics/narrow/seams.h"
 
 namespace abreast::narrow {
 
@@ -24,9 +25,8 @@ struct Grid {
         size{field.size[0], field.size[1], field.size[2]},
         base(-field.size[3]),
         step{2 * size.x / (columns - 1), 2 * size.y / (rows - 1), 0},
-        density{1 / step.x, 1 / step.y, 0},
-        diagonal_spacing(1 / length(density)) {
-    const Vec3 diagonal = Vec3{density.x, -density.y, 0} * diagonal_spacing;
+        density{1 / step.x, 1 / step.y, 0} {
+    const Vec3 diagonal = normalized({density.x, -density.y, 0});
     wall_normals = {
         {{diagonal, unit_axis(1), -unit_axis(0)}, {-unit_axis(1), unit_axis(0), -diagonal}}};
   }
@@ -48,9 +48,8 @@ struct Grid {
 
   // The third corner of the triangle across an edge; nothing at the border.
   std::optional<Vec3> across(const GridTriangle& triangle, int edge) const {
-    static constexpr int kOffsets[2][3][2] = {{{1, 0}, {1, 2}, {-1, 0}}, {{0, -1}, {2, 1}, {0, 1}}};
-    const int column = triangle.column + kOffsets[triangle.half][edge][0];
-    const int row = triangle.row + kOffsets[triangle.half][edge][1];
+    const int column = triangle.column + seams::kAcross[triangle.half][edge][0];
+    const int row = triangle.row + seams::kAcross[triangle.half][edge][1];
     if (column < 0 || column >= columns || row < 0 || row >= rows) return std::nullopt;
     return vertex(column, row);
   }
@@ -62,11 +61,10 @@ struct Grid {
   const float* heights;
   int columns;
   int rows;
-  Vec3 size;     // half-widths, and the greatest height
-  double base;   // the height of the underside
-  Vec3 step;     // between vertices
-  Vec3 density;  // cells per metre
-  double diagonal_spacing;
+  Vec3 size;                                        // half-widths, and the greatest height
+  double base;                                      // the height of the underside
+  Vec3 step;                                        // between vertices
+  Vec3 density;                                     // cells per metre
   std::array<std::array<Vec3, 3>, 2> wall_normals;  // outward, by half and edge
 
  private:

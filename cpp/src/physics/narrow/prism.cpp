@@ -2,20 +2,12 @@
 
 #include "physics/narrow/manifold.h"
 #include "physics/narrow/prism_box.h"
+#include "physics/narrow/seams.h"
 
 namespace abreast::narrow {
 namespace {
 
-// These six are MuJoCo's, as measured from its contacts.
-constexpr double kParallelCosine = 0.99999;
-constexpr double kRidgeSine = 1e-5;  // a ridge bends more than a ramp's rounded heights do
-constexpr double kSlack = 1e-5;      // (m)
-constexpr double kGrazeRatio = 7;    // of the depths in the top's plane and in the prism
-constexpr double kSamePlace = 1e-3;  // of the shape's bounding radius
-constexpr double kSameNormalCosine = 0.99;
-
-constexpr double kWallSlope = 1e-3;  // a normal that rises less than this is a wall's
-constexpr double kAboveTop = 1e-9;   // a lower centre gives no reliable normal (m)
+using namespace seams;
 
 struct Prism {
   const Grid& grid;
@@ -118,41 +110,6 @@ void add_if_new(const Contact& contact, const Visitor& visitor, Contacts& contac
   contacts.push_back(contact);
 }
 
-// The point of the top's edges that is nearest to `point`; nothing if that is over the top.
-std::optional<Vec3> nearest_on_rim(const Prism& prism, const Vec3& point) {
-  std::optional<Vec3> nearest;
-  for (int edge = 0; edge < 3; ++edge) {
-    const Vec3 along = prism.top[next(edge)] - prism.top[edge];
-    const Vec3 offset = point - prism.top[edge];
-    if (dot(cross(along, offset), prism.normal) >= 0) continue;
-    const double fraction = std::clamp(dot(offset, along) / squared_length(along), 0.0, 1.0);
-    const Vec3 foot = prism.top[edge] + along * fraction;
-    if (!nearest || squared_length(point - foot) < squared_length(point - *nearest)) nearest = foot;
-  }
-  return nearest;
-}
-
-// The closed form for a sphere. False if the top is not the part of the prism nearest its centre.
-bool collide_sphere(const Prism& prism, const Visitor& sphere, Contacts& contacts) {
-  const Vec3& centre = sphere.convex.place.origin;
-  if (!(prism.height_of(centre) > kAboveTop)) return false;
-  const std::optional<Vec3> rim = nearest_on_rim(prism, centre);
-  if (!rim) {
-    const double distance = prism.height_of(prism.deepest);
-    add_if_new(contact_from_second(prism.deepest, prism.normal, distance), sphere, contacts);
-    return true;
-  }
-  if (centre.z <= rim->z) return false;
-  const double reach = length(centre - *rim);
-  const double distance = reach - sphere.convex.shape.radius;
-  if (!(distance < sphere.margin)) return true;
-  std::optional<Contact> hit = contact_from_first(*rim, (centre - *rim) / reach, distance);
-  const Verdict verdict = judge(prism, *hit);
-  if (verdict != Verdict::kKeep) hit = level(prism, *hit, verdict, sphere);
-  if (hit) add_if_new(*hit, sphere, contacts);
-  return true;
-}
-
 // A prism as a convex shape, about the middle of its top, which is where GJK starts from.
 struct Solid {
   Solid(const Prism& prism, const Topology& topology) {
@@ -237,14 +194,11 @@ Topology prism_topology(int half) {
 
 void collide_prism(const Grid& grid, const GridTriangle& triangle, const Topology& topology,
                    const Visitor& visitor, Contacts& contacts) {
-  const auto& [shape, place] = visitor.convex;
-  const bool sphere = shape.core == Core::kPoint;
   Prism prism{grid, triangle};
-  const Support core = sphere ? Support{place.origin, 0} : visitor.convex.support(-prism.normal);
-  prism.deepest = core.point - prism.normal * shape.radius;
+  const Support core = visitor.convex.support(-prism.normal);
+  prism.deepest = core.point - prism.normal * visitor.convex.shape.radius;
   prism.deepest_vertex = core.vertex;
   if (!(prism.height_of(prism.deepest) < visitor.margin)) return;
-  if (sphere && collide_sphere(prism, visitor, contacts)) return;
   collide_convex(prism, topology, visitor, contacts);
 }
 

@@ -23,33 +23,6 @@ Bounds bounds_of(const Visitor& visitor) {
   return {middle - reach, middle + reach};
 }
 
-// Whether a ball may reach a prism. It needs no square root, and passes little more than the
-// triangles that the ball touches.
-bool ball_may_reach(const Grid& grid, const GridTriangle& triangle, const Vec3& centre,
-                    double radius) {
-  const auto [column, row, half] = triangle;
-  const Vec3 corner = grid.vertex(column, row);
-  const Vec3 offset = centre - corner;
-  const double middle = grid.height(column + half, row + 1 - half);
-  const double first_rise = middle - corner.z;
-  const double second_rise = grid.height(column + 1, row + 1) - middle;
-  const double slope_x = (half ? first_rise : second_rise) * grid.density.x;
-  const double slope_y = (half ? second_rise : first_rise) * grid.density.y;
-  const double above = offset.z - slope_x * offset.x - slope_y * offset.y;
-  const double squared_slope = slope_x * slope_x + slope_y * slope_y;
-  // So low a centre may be nearer to a wall than to the top.
-  if (above <= 0 || above * above <= squared_slope * radius * radius) return true;
-
-  // The foot of the perpendicular from the centre, and how far it is outside the triangle.
-  const double share = above / (1 + squared_slope);
-  const double x = offset.x + slope_x * share;
-  const double y = offset.y + slope_y * share;
-  const double past_diagonal = (y * grid.density.y - x * grid.density.x) * grid.diagonal_spacing;
-  const double outside = half ? std::max({0.0, -y, x - grid.step.x, past_diagonal})
-                              : std::max({0.0, -x, y - grid.step.y, -past_diagonal});
-  return above * share + outside * outside < radius * radius;
-}
-
 // Whether a prism may reach the box around the shape, going by the planes of the box's faces. Only
 // the part of the prism above `lowest` can.
 bool box_may_reach(const std::array<Vec3, 3>& top, const Visitor& visitor, double lowest) {
@@ -106,7 +79,6 @@ void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
   const bool near = low.z <= grid_.size.z && high.z >= grid_.base && low.x <= grid_.size.x &&
                     high.x >= -grid_.size.x && low.y <= grid_.size.y && high.y >= -grid_.size.y;
   if (!near) return;
-  const auto& [shape, place] = visitor.convex;
   const int first_column = grid_.column_at(low.x);
   const int last_column = grid_.column_at(high.x);
   const int last_row = grid_.row_at(high.y);
@@ -117,11 +89,8 @@ void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
       }
       for (int half = 0; half < 2; ++half) {
         const GridTriangle triangle{column, row, half};
-        const bool may_reach =
-            shape.core == Core::kPoint
-                ? ball_may_reach(grid_, triangle, place.origin, shape.radius + visitor.margin)
-                : box_may_reach(grid_.corners(triangle), visitor, low.z);
-        if (may_reach) collide_prism(grid_, triangle, prism_topologies_[half], visitor, contacts);
+        if (!box_may_reach(grid_.corners(triangle), visitor, low.z)) continue;
+        collide_prism(grid_, triangle, prism_topologies_[half], visitor, contacts);
       }
     }
   }
