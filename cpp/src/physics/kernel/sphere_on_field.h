@@ -34,8 +34,9 @@ inline Leaning judge_seam(const FieldTriangle& triangle, int edge, const Vec3& n
   const FieldView& field = triangle.field;
   const auto [east, north] = seams::kAcross[triangle.half][edge];
   const Real column = triangle.column + east, row = triangle.row + north;
-  lanes &= (column >= 0) & (column < field.columns) & (row >= 0) & (row < field.rows);
-  const Real height = heights_at(field, select(lanes, column, 0), select(lanes, row, 0));
+  lanes &=
+      (column >= 0) & (column < field.vertices.columns) & (row >= 0) & (row < field.vertices.rows);
+  const Real height = heights_at(field.vertices, select(lanes, column, 0), select(lanes, row, 0));
   const Vec3 across{east * field.step[0], north * field.step[1],
                     (height - triangle.base) * field.size[2]};
   const Vec3 along = along_edge(triangle, edge);

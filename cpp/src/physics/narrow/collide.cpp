@@ -53,15 +53,8 @@ int write_contacts(const Contacts& found, const Placement& frame, FoundContact* 
 
 }  // namespace
 
-FieldView field_of(const ShapeSet& shapes, int geom) noexcept {
-  const Grid& grid = shapes[geom].terrain->grid();
-  const Vec3& diagonal = grid.wall_normals[0][0];
-  return {grid.heights,
-          grid.columns,
-          grid.rows,
-          {grid.size.x, grid.size.y, grid.size.z},
-          {grid.step.x, grid.step.y},
-          {diagonal.x, diagonal.y}};
+const FieldView& field_of(const ShapeSet& shapes, int geom) noexcept {
+  return shapes[geom].terrain->view();
 }
 
 int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept {

@@ -25,11 +25,18 @@ struct Gap {
   double normal[3];
 };
 
-// A height field's vertices by rows, from 0 to 1, and its half-widths and greatest height.
-struct FieldView {
+// Heights by rows, from 0 to 1.
+struct HeightTable {
   const float* heights;
   int columns, rows;
-  double size[3];
+};
+
+inline constexpr int kCellsPerPeak = 4;
+
+struct FieldView {
+  HeightTable vertices;
+  HeightTable peaks;   // the highest vertex of each square of kCellsPerPeak cells by as many
+  double size[3];      // half-widths, and the greatest height
   double step[2];      // between vertices
   double diagonal[2];  // the unit vector across a cell's diagonal, towards greater x
 };
@@ -40,7 +47,7 @@ inline constexpr int kMaxPairContacts = 50;
 // A model's geoms, prepared for collide(): see shape_set.h. Immutable.
 class ShapeSet;
 
-FieldView field_of(const ShapeSet& shapes, int geom) noexcept;
+const FieldView& field_of(const ShapeSet& shapes, int geom) noexcept;
 
 // The most contacts that collide() gives for these two geoms.
 int max_contacts(const ShapeSet& shapes, int geom1, int geom2) noexcept;

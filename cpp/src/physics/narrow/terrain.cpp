@@ -67,12 +67,35 @@ void thin_out(Contacts& contacts, int count) {
   contacts.shrink_to(size);
 }
 
+float peak_from(const Grid& grid, int column, int first_row) {
+  const int width = std::min(kCellsPerPeak + 1, grid.columns - column);
+  float peak = 0;
+  for (int row = first_row; row <= first_row + kCellsPerPeak && row < grid.rows; ++row) {
+    const float* heights = grid.heights + static_cast<size_t>(row) * grid.columns + column;
+    peak = std::max(peak, *std::max_element(heights, heights + width));
+  }
+  return peak;
+}
+
 }  // namespace
 
 Terrain::Terrain(std::shared_ptr<const HeightField> field)
     : field_(std::move(field)),
       grid_(*field_),
-      prism_topologies_{prism_topology(0), prism_topology(1)} {}
+      prism_topologies_{prism_topology(0), prism_topology(1)} {
+  const auto squares = [](int vertices) { return (vertices - 2) / kCellsPerPeak + 1; };
+  for (int row = 0; row < grid_.rows - 1; row += kCellsPerPeak) {
+    for (int column = 0; column < grid_.columns - 1; column += kCellsPerPeak) {
+      peaks_.push_back(peak_from(grid_, column, row));
+    }
+  }
+  const Vec3& diagonal = grid_.wall_normals[0][0];
+  view_ = {{grid_.heights, grid_.columns, grid_.rows},
+           {peaks_.data(), squares(grid_.columns), squares(grid_.rows)},
+           {grid_.size.x, grid_.size.y, grid_.size.z},
+           {grid_.step.x, grid_.step.y},
+           {diagonal.x, diagonal.y}};
+}
 
 void Terrain::collide(const Visitor& visitor, Contacts& contacts) const {
   const auto [low, high] = bounds_of(visitor);

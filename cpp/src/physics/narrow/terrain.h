@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "physics/narrow/grid.h"
 #include "physics/narrow/prism.h"
@@ -11,14 +12,17 @@ namespace abreast::narrow {
 class Terrain {
  public:
   explicit Terrain(std::shared_ptr<const HeightField> field);
+  Terrain(const Terrain&) = delete;
 
-  const Grid& grid() const { return grid_; }
+  const FieldView& view() const { return view_; }
   void collide(const Visitor& visitor, Contacts& contacts) const;
 
  private:
   std::shared_ptr<const HeightField> field_;
   Grid grid_;
   std::array<Topology, 2> prism_topologies_;  // by half
+  std::vector<float> peaks_;
+  FieldView view_{};
 };
 
 }  // namespace abreast::narrow
