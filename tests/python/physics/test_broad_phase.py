@@ -100,6 +100,18 @@ def test_scenery_that_is_moved_or_grown_after_stepping_is_met_where_it_is(write,
     assert sim.ncon.sum() > before.sum()
 
 
+def test_a_ball_that_is_larger_than_the_last_robots_meets_the_scenery(write):
+    tiles = "".join(f'<geom type="box" size=".5 .5 .1" pos="{2 * i} 0 -.1"/>' for i in range(30))
+    ball = '<body pos="0 0 .3"><freejoint/><geom size=".1"/></body>'
+    path = write("tiles.xml", f"<mujoco><worldbody>{tiles}{ball}</worldbody></mujoco>")
+    sim = abreast.Simulator(abreast.Model.load(path), 64, num_threads=1)
+    sizes = np.array(sim.params["geom_size"])
+    for radii in ([0.11] * 64, [0.1] * 32 + [0.31] * 32, [0.31] * 64):
+        sizes[:, -1, 0] = radii
+        sim.set_param("geom_size", sizes)
+        assert sim.ncon.tolist() == [radius > 0.3 for radius in radii]
+
+
 def test_a_ray_meets_the_tip_of_a_lopsided_mesh(write):
     eye = '<body pos="-1 0 .29"><joint/><geom size=".01"/><site name="eye" zaxis="1 0 0"/></body>'
     text = f"""<mujoco><asset>{SPIKE}</asset><sensor><rangefinder site="eye"/></sensor>

@@ -71,3 +71,20 @@ def test_a_sphere_on_seams_matches_mujoco_in_any_company(write, ground, radius, 
         assert np.percentile(relative_error(qvel, np.array(expected))[judged], 99) < 1e-4
         alone = [stepped(ours, pose[None], precision)[0] for pose in poses[:40]]
         assert_identical(np.array(alone), qvel[:40])
+
+
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_a_sphere_on_a_ridge_over_a_grid_line_has_mujocos_contacts(write, precision):
+    path = write(
+        "ridge.xml",
+        """<mujoco><asset><hfield name="h" nrow="3" ncol="3" size=".4 .35 .1 .1"
+            elevation="0 1 0 0 1 0 0 1 0"/></asset><worldbody><geom type="hfield" hfield="h"/>
+            <body><freejoint/><geom size=".05"/></body></worldbody></mujoco>""",
+    )
+    model = mujoco.MjModel.from_xml_path(str(path))
+    for y in (-1e-3, -1e-6, 0, 1e-6, 3e-5):
+        data = mujoco.MjData(model)
+        data.qpos[:3] = 0.02, y, 0.14
+        qvel = stepped(abreast.Model.load(path), data.qpos[None], precision)
+        mujoco.mj_step(model, data)
+        assert qvel[0] == pytest.approx(data.qvel, abs=1e-4)

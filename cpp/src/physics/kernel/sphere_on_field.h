@@ -49,13 +49,18 @@ inline Leaning judge_seam(const FieldTriangle& triangle, int edge, const Vec3& n
   return {lanes & ~true_edge, lanes & ~ridge & flat & (normal.z > seams::kWallSlope)};
 }
 
-inline Leaning judge(const FieldTriangle& triangle, const Vec3& rim, const Vec3& normal,
+// A hit on a ridge along one of the grid's axes leans along the edges across it, and rounding must
+// not tip it over them.
+inline Leaning judge(const FieldTriangle& triangle, const Vec3& from_rim, const Vec3& normal,
                      Mask lanes) {
+  const Vec3 rim = triangle.center - from_rim;
   Leaning leaning{};
   lanes &= dot(normal, triangle.normal) <= seams::kParallelCosine;
   for (int edge = 0; edge < 3; ++edge) {
-    const Mask leans = lanes & (outside(triangle, edge, rim) >= -seams::kSlack) &
-                       (dot(cross(along_edge(triangle, edge), triangle.normal), normal) > 0);
+    const Vec3 along = along_edge(triangle, edge);
+    const Mask leans =
+        lanes & (outside(triangle, edge, rim) >= -seams::kSlack) &
+        (dot(cross(along, triangle.normal), from_rim) > dot(along, along) * (4 * kRounding));
     if (!any(leans)) continue;
     const Leaning here = judge_seam(triangle, edge, normal, leans);
     leaning = {leaning.over_seam | here.over_seam, leaning.over_flat_seam | here.over_flat_seam};
@@ -97,7 +102,7 @@ class SphereOnField {
     const Real reach = sqrt(squared_reach);
     const Mask on_rim = off_top & ~sunk_ & (reach - radius_ < margin_);
     lanes &= ~off_top;
-    if (any(on_rim)) lanes |= meet_rim(triangle, from_rim * (1 / reach), reach, on_rim, touch);
+    if (any(on_rim)) lanes |= meet_rim(triangle, from_rim, reach, on_rim, touch);
     if (any(lanes)) add_if_new(touch, lanes);
   }
 
@@ -109,11 +114,12 @@ class SphereOnField {
 
   // `touch` comes as that of the sphere's deepest point with the top's plane. Changes it in
   // `lanes`, and returns those of them that have a contact.
-  Mask meet_rim(const FieldTriangle& triangle, const Vec3& normal, Real reach, Mask lanes,
+  Mask meet_rim(const FieldTriangle& triangle, const Vec3& from_rim, Real reach, Mask lanes,
                 Touch& touch) const {
     const Vec3& up = triangle.normal;
+    const Vec3 normal = from_rim * (1 / reach);
     const Touch hit = touch_from_sphere(normal * -radius_, normal, reach - radius_);
-    const Leaning leaning = judge(triangle, triangle.center - normal * reach, normal, lanes);
+    const Leaning leaning = judge(triangle, from_rim, normal, lanes);
     const Mask kept = lanes & ~leaning.over_seam;
 
     // A hit on a seam becomes a contact with the top: of the deepest point if that is over the top,

@@ -97,6 +97,7 @@ inline void load_block(Workspace& w, const BatchArrays& batch, Block block) {
   }
   w.motors_only = plan.plain_actuators && !plan.gravcomp && !any(feedback > 0);
   w.actuated = false;
+  if (plan.resized) w.listed = false;  // The nearby pairs were listed for other sizes.
   w.faults = Int{};
   w.too_stiff = Mask{};
   w.lane_count = block.count;

@@ -324,6 +324,7 @@ struct Plan {
   bool plain_actuators = true;  // none has dynamics, a muscle's curves or a measured sum
   bool too_stiff = false;       // most pairs' contacts are beyond float32, however shallow
   bool shifted = false;         // body_pos or qpos0 differs between environments
+  bool resized = false;         // some geom's size does
   Constant timestep, inverse_impratio, noslip_tolerance;
   Constant skin;  // pairs further apart than this are left alone until the geoms have moved
   Constant wind[3], magnetic[3];

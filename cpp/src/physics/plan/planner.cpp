@@ -101,6 +101,7 @@ bool Planner::vary_shape(std::span<const int> varying) {
   bool changed = false;
   for (PlanGeom& geom : geoms_) {
     geom.resized = varies(layout.geoms + geom.index * kGeomSize, kGeomSize);
+    plan_.resized |= geom.resized;
     if (!geom.scenery || !(geom.resized || varies(layout.body_shifts + 3 * geom.body, 3))) continue;
     geom.scenery = false;
     changed = true;
