@@ -115,15 +115,16 @@ TEST_CASE("distance is the widest gap in exactly aligned poses") {
 }
 
 TEST_CASE("flat ends meet at four points unless multiccd is off") {
-  const std::vector solids{cylinder(0.07, 0.05), box(0.1, 0.07, 0.05), barrel(9, 2, 0.1, 0.05),
-                           barrel(500, 2, 0.1, 0.05)};
+  // Meshes are in single precision, which holds this height exactly.
+  const std::vector solids{cylinder(0.07, 0.0625), box(0.1, 0.07, 0.0625),
+                           barrel(9, 2, 0.1, 0.0625), barrel(500, 2, 0.1, 0.0625)};
   for (const Solid& a : solids) {
     for (const Solid& b : solids) {
       if (a.type > b.type || (a.type == GeomType::kBox && b.type == GeomType::kBox)) continue;
       for (const double shift : {0.0, 0.02}) {
-        CHECK(are(Pair(a, b).contacts(at({shift, 0, 0.099})), 4, -0.001, kUp, 1e-9));
-        CHECK(are(Pair(a, b).contacts(at({shift, 0, 0.101}), 0.002), 4, 0.001, kUp, 1e-9));
-        CHECK(are(Pair(a, b, false).contacts(at({shift, 0, 0.099})), 1, -0.001, kUp, 1e-9));
+        CHECK(are(Pair(a, b).contacts(at({shift, 0, 0.124})), 4, -0.001, kUp, 1e-9));
+        CHECK(are(Pair(a, b).contacts(at({shift, 0, 0.126}), 0.002), 4, 0.001, kUp, 1e-9));
+        CHECK(are(Pair(a, b, false).contacts(at({shift, 0, 0.124})), 1, -0.001, kUp, 1e-9));
       }
     }
   }

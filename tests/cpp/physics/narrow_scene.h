@@ -116,6 +116,7 @@ class Pair {
       geom.size = solid.size;
       geom.bounding_radius = std::hypot(solid.size[0], solid.size[1], solid.size[2]);
       if (solid.mesh) {
+        geom.bounds.half = solid.size;
         geom.shape = model.meshes.size();
         model.meshes.push_back(solid.mesh);
       } else if (solid.field) {
