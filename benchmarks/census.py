@@ -32,7 +32,7 @@ from robots import asset, scenes
 from tables import print_table
 from workloads import Workload
 
-ROUNDS = 5
+ROUNDS = 15
 STATES = 64
 TASKS = ["Ant", "HalfCheetah", "Hopper", "Humanoid", "Walker2d"]
 STAIRS = asset("large", "mujoco_playground/_src/locomotion/go1/xmls/scene_mjx_feetonly_stairs.xml")
@@ -182,6 +182,8 @@ def main() -> None:
 
     found = [sorted(path.rglob("*.xml")) if path.is_dir() else [path] for path in options.paths]
     files = {str(file): str(file) for group in found for file in group}
+    # The release's process inherits this. A virtual machine's cores can differ in speed.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     release = None
     if options.release:
         if not Path(options.release, "abreast").is_dir():
