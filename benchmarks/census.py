@@ -131,11 +131,13 @@ class Census:
         go1 = {"robot": {"file": scenes()["Playground Go1, flat"]}}
         go2 = {"robot": {"file": file_of("go2")}}
         rough = {"terrain": {"roughness": 0.05}}
+        stairs = {"terrain": {"kinds": ["stairs_up", "stairs_down"]}}
         for name, task, flat, uneven in [
             ("Quadruped, rough", "Quadruped-v0", {}, rough),
             ("Playground Go1, rough", "Locomotion-v0", go1, go1 | rough),
             ("Playground Go1, stairs", "Locomotion-v0", go1, {"robot": {"file": STAIRS}}),
             ("Go2 with mesh feet, rough", "Locomotion-v0", go2, go2 | rough),
+            ("Quadruped-v1, generated stairs", "Quadruped-v1", {}, stairs),
         ]:
             peer = workloads.task(task, {"config": flat}, 20)
             row = self.compare("task", task, {"config": uneven}, 20, flat=peer)
