@@ -25,7 +25,7 @@ KERNEL = Path(__file__).parents[1] / "cpp/src/physics/kernel"
 STAGES = {
     "Kinematics and forces": "kinematics bodies forces",
     "Collision": "collision broad_phase contact_points round_colliders plane_colliders "
-    "convex_colliders separation field_culling",
+    "convex_colliders separation field_culling sphere_on_field",
     "Constraint rows": "contacts cones rows equalities softness assembly warm_start",
     "Factorising and solving": "articulated planar coupling joint_space islands elimination solver "
     "implicit",

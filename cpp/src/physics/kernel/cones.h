@@ -171,8 +171,8 @@ ABREAST_INLINE void for_each_contact(Workspace& w, Mask lanes, Action action) {
 // Calls action(law, contact) for those of them that couple two links.
 template <class Action>
 ABREAST_INLINE void for_each_coupling_contact(Workspace& w, Mask lanes, Action action) {
-  for_each_contact(w, [&](auto law, const PlanGroup& group, Contact& contact) {
-    if (group.link < 0 && any(lanes & contact.present)) action(law, contact);
+  for_each_contact(w, lanes, [&](auto law, const PlanGroup& group, Contact& contact) {
+    if (group.link < 0) action(law, contact);
   });
 }
 

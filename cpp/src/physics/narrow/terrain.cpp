@@ -16,9 +16,7 @@ struct Bounds {
 Bounds bounds_of(const Visitor& visitor) {
   const auto& [shape, place] = visitor.convex;
   Vec3 reach = Vec3{1, 1, 1} * (shape.radius + visitor.margin);
-  if (shape.core != Core::kPoint) {
-    for (int k = 0; k < 3; ++k) reach = reach + absolute(place.axes[k]) * shape.half[k];
-  }
+  for (int k = 0; k < 3; ++k) reach = reach + absolute(place.axes[k]) * shape.half[k];
   const Vec3 middle = place.to_outer(shape.middle);
   return {middle - reach, middle + reach};
 }
